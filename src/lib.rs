@@ -1,0 +1,4 @@
+//! Applies a batch of file edits: right or refused, never broken, all or nothing.
+
+pub mod model;
+pub mod text;

@@ -1,0 +1,5 @@
+//! Bytes as text: encodings, line endings, lines and differences.
+
+mod splice;
+
+pub use splice::Splice;

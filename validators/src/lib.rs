@@ -1,0 +1,1 @@
+//! Classifies a file, validates its syntax and proposes repairs, with no I/O.
