@@ -1,0 +1,40 @@
+//! The SQL dialects that can be named.
+//!
+//! Invariant: every name here is one that `sqlparser` knows.
+
+/// A dialect of SQL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SqlDialect(&'static str);
+
+/// Most used first, which is the order they are tried in.
+#[rustfmt::skip]
+const NAMES: [&str; 16] = [
+    "postgres", "sqlite", "mysql", "mssql", "bigquery", "snowflake", "duckdb", "clickhouse",
+    "redshift", "databricks", "spark", "hive", "oracle", "teradata", "ansi", "generic",
+];
+
+impl SqlDialect {
+    /// The dialect with this name or a usual alias of it, in any case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let name = match name.as_str() {
+            "postgresql" | "pg" => "postgres",
+            "sqlite3" => "sqlite",
+            "mariadb" => "mysql",
+            "tsql" | "sqlserver" => "mssql",
+            "sparksql" => "spark",
+            other => other,
+        };
+        Self::names().find(|known| *known == name).map(Self)
+    }
+
+    /// The name of every dialect.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NAMES.into_iter()
+    }
+
+    /// The name that `from_name` takes.
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+}

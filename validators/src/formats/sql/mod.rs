@@ -1,0 +1,5 @@
+//! SQL.
+
+mod dialect;
+
+pub use dialect::SqlDialect;

@@ -1,0 +1,190 @@
+//! Turns scans into verdicts: on a text alone, or on what an edit did to it.
+//!
+//! Invariant: a valid text is parsed once and nothing else is. All other work here is bounded by a
+//! budget of bytes parsed.
+
+use std::ops::Range;
+
+use crate::change::{self, Change, Origin};
+use crate::disguise::{self, Edit};
+use crate::scan::{self, Scan, Text};
+use crate::{Code, Format, Problem, Severity, Subject, Verdict, compare};
+
+/// Bytes parsed again to list further errors, as a courtesy.
+const LISTING_BUDGET: usize = 4 << 20;
+/// Bytes parsed again to see past an old error, where the verdict depends on it.
+const JUDGING_BUDGET: usize = 96 << 20;
+/// Bytes parsed to find out which change is to blame.
+const BLAMING_BUDGET: usize = 32 << 20;
+const MAX_BLAME_TRIALS: usize = 24;
+
+pub(crate) struct Gate<'a> {
+    pub subject: &'a Subject<'a>,
+    pub format: Format,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(subject: &'a Subject<'a>, format: Format) -> Self {
+        Self { subject, format }
+    }
+
+    /// A scan that may stop at the first error.
+    pub fn glance(&self, text: &Text) -> Scan {
+        self.scan(text, 0)
+    }
+
+    fn scan(&self, text: &Text, budget: usize) -> Scan {
+        scan::run(self.format.0, self.subject, text, budget)
+    }
+
+    fn complete(&self, text: &Text, glance: Scan, budget: usize) -> Scan {
+        if glance.stopped.is_some() { self.scan(text, budget) } else { glance }
+    }
+
+    fn checked(&self, problems: Vec<Problem>, unchecked_from: Option<usize>) -> Verdict {
+        Verdict::Checked { format: self.format, problems, unchecked_from }
+    }
+
+    pub fn check(&self, text: &[u8]) -> Verdict {
+        if let Some(reason) = disguise::stand_in(text) {
+            return skipped(reason);
+        }
+        let text = Text::new(text);
+        self.conclude(&text, self.glance(&text))
+    }
+
+    fn conclude(&self, text: &Text, glance: Scan) -> Verdict {
+        if let Some(disguise) = disguise::of(self, text, &glance) {
+            return skipped(disguise.reason);
+        }
+        let scan = self.complete(text, glance, LISTING_BUDGET);
+        self.checked(scan.problems, scan.stopped)
+    }
+
+    pub fn judge(&self, old: Option<&[u8]>, new: &[u8], changes: &[Change]) -> Verdict {
+        if let Some(reason) = disguise::stand_in(new) {
+            return skipped(reason);
+        }
+        let new = Text::new(new);
+        let glance = self.glance(&new);
+        if glance.is_clean() {
+            return self.checked(Vec::new(), None);
+        }
+        let comparable =
+            |old: &&[u8]| !old.trim_ascii().is_empty() && disguise::stand_in(old).is_none();
+        if let Some(old) = old.filter(comparable).map(Text::new) {
+            let old_glance = self.glance(&old);
+            let was_disguised = disguise::of(self, &old, &old_glance).is_some();
+            let changes = change::narrowed(old.bytes, new.bytes, changes);
+            let edit = Edit { old: &old, new: &new, changes: &changes };
+            match disguise::of(self, &new, &glance) {
+                Some(disguise) if was_disguised || disguise.may_follow(self, &edit) => {
+                    return skipped(disguise.reason);
+                }
+                _ if !was_disguised => return self.compare(&edit, old_glance, glance),
+                _ => {}
+            }
+        }
+        let mut verdict = self.conclude(&new, glance);
+        if let Verdict::Checked { problems, .. } = &mut verdict {
+            compare::mark_preexisting(&[], problems, changes);
+        }
+        verdict
+    }
+
+    fn compare(&self, edit: &Edit, old_glance: Scan, new_glance: Scan) -> Verdict {
+        let Edit { old, new, changes } = *edit;
+        let budget = if old_glance.is_clean() { LISTING_BUDGET } else { JUDGING_BUDGET };
+        let before = self.complete(old, old_glance, budget);
+        let mut after = self.complete(new, new_glance, budget);
+        let mut problems = std::mem::take(&mut after.problems);
+        let surroundings = compare::surroundings(old.as_str(), new.as_str(), changes);
+        compare::pair_up(&before.problems, &mut problems, changes, &surroundings);
+
+        let culprits = self.find_culprits(edit, &problems, budget);
+        let old_codes: Vec<Code> = [Code::Encoding, Code::ConflictMarker]
+            .into_iter()
+            .filter(|&code| before.problems.iter().any(|problem| problem.code == code))
+            .collect();
+        for (problem, culprit) in problems.iter_mut().zip(culprits) {
+            if problem.preexisting {
+                continue;
+            }
+            if problem.code == Code::Syntax && !problem.is_error() {
+                settle_doubt(problem, &before, &after, changes);
+            } else if let Origin::Kept(at) = change::origin(changes, problem.range.start) {
+                let was_hidden =
+                    before.unread_at(at).is_some() || before.stopped.is_some_and(|stop| stop <= at);
+                let is_untouched = change::within(changes, &problem.range).is_empty();
+                // Only the first of a run of bad bytes or markers is reported, so mending it brings
+                // up the next.
+                problem.preexisting = old_codes.contains(&problem.code)
+                    || (was_hidden && is_untouched && culprit.is_none());
+            }
+            if !problem.preexisting {
+                problem.cause = culprit.or(compare::suspects(changes, &problem.range).next());
+            }
+        }
+        let is_edited = |range: &&Range<usize>| !change::within(changes, range).is_empty();
+        let edited_unread = after.unread.iter().find(is_edited).map(|range| range.start);
+        self.checked(problems, edited_unread.into_iter().chain(after.stopped).min())
+    }
+
+    /// For each new problem, a change whose undoing removes it and brings no other problem back.
+    fn find_culprits(
+        &self,
+        edit: &Edit,
+        problems: &[Problem],
+        budget: usize,
+    ) -> Vec<Option<usize>> {
+        let Edit { old, new, changes } = *edit;
+        let mut culprits = vec![None; problems.len()];
+        let mut tried = Vec::new();
+        let trials = (BLAMING_BUDGET / new.bytes.len().max(1)).clamp(1, MAX_BLAME_TRIALS);
+        let new_ones = problems.iter().enumerate().filter(|(_, problem)| !problem.preexisting);
+        for (target, problem) in new_ones.take(trials) {
+            for suspect in compare::suspects(changes, &problem.range) {
+                if culprits[target].is_some() || tried.len() == trials {
+                    break;
+                }
+                if tried.contains(&suspect) {
+                    continue;
+                }
+                tried.push(suspect);
+                let Change { old: was, new: is } = &changes[suspect];
+                let undone = change::splice(new.bytes, [(is.clone(), &old.bytes[was.clone()])]);
+                let remaining = self.scan(&Text::new(&undone), budget / trials).problems;
+                let redo = [Change { old: is.start..is.start + was.len(), new: is.clone() }];
+                let mut compared = problems.to_vec();
+                compared.iter_mut().for_each(|problem| problem.preexisting = false);
+                compare::pair_up(&remaining, &mut compared, &redo, &redo);
+                if compared.iter().filter(|problem| problem.preexisting).count() == remaining.len()
+                {
+                    let cured = culprits.iter_mut().zip(&compared).filter(|(_, p)| !p.preexisting);
+                    cured.for_each(|(culprit, _)| *culprit = culprit.or(Some(suspect)));
+                }
+            }
+        }
+        culprits
+    }
+}
+
+/// A syntax warning marks a passage that no parser at hand can read, which may be the parsers'
+/// fault. It is the edit's fault if they could read that passage, or the whole file, before.
+fn settle_doubt(problem: &mut Problem, before: &Scan, after: &Scan, changes: &[Change]) {
+    let passage = after.unread_at(problem.range.start).unwrap_or(&problem.range);
+    let was_unread = |at: usize| match change::origin(changes, at) {
+        Origin::Kept(at) => Some(before.unread_at(at).is_some()),
+        Origin::Written(_) => None,
+    };
+    let kept_ends = [passage.start, problem.range.start, passage.end.saturating_sub(1)];
+    let history: Vec<bool> = kept_ends.into_iter().filter_map(was_unread).collect();
+    problem.preexisting = history.contains(&true);
+    if !problem.preexisting && (before.is_clean() || !history.is_empty()) {
+        problem.severity = Severity::Error;
+    }
+}
+
+fn skipped(reason: &str) -> Verdict {
+    Verdict::Skipped { reason: reason.to_owned() }
+}
