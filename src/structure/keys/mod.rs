@@ -1,0 +1,409 @@
+//! `set`, `remove` and `within` by key path.
+//!
+//! Invariant: the document is never changed. A [`Draft`] remembers what the splices so far have
+//! done to it, and a call that is refused leaves the draft as it was.
+
+mod anchors;
+mod commas;
+mod json;
+mod ledger;
+mod locate;
+mod path;
+mod toml;
+mod toml_writer;
+mod yaml;
+mod yaml_writer;
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use self::ledger::{Change, INNERMOST, Ledger, Runs};
+use self::locate::{Located, Place, kind_name, locate};
+use self::path::{Form, Step};
+pub use self::path::{KeyPath, describe, spell_key};
+use super::Resolved;
+use super::document::{Document, Id, Kind, Node, Syntax};
+use super::wording::quoted;
+use crate::model::{Code, Refusal};
+
+/// How many of a container's last members show what its style is.
+const NEIGHBOURS: usize = 8;
+
+#[derive(Default)]
+pub struct Draft {
+    ledger: Ledger,
+    /// Nodes whose value was replaced or removed.
+    claimed: HashSet<Id>,
+    /// Nodes with a change at or under them.
+    touched: HashSet<Id>,
+    rosters: HashMap<Id, Roster>,
+    comma_lists: HashMap<Id, commas::State>,
+    /// YAML: nodes whose new text ends in a block scalar.
+    open_ended: HashSet<Id>,
+    /// YAML: whether an anchored value has changed, and its aliases with it.
+    aliases_changed: bool,
+    /// TOML: tables that were given a header.
+    headed: HashSet<Id>,
+    json_habits: OnceLock<json::Habits>,
+    yaml_habits: OnceLock<yaml_writer::Habits>,
+}
+
+/// What has left and joined one container.
+#[derive(Default)]
+struct Roster {
+    removed: Runs,
+    added: usize,
+    added_keys: HashSet<String>,
+}
+
+/// What one call is about to do.
+#[derive(Default)]
+struct Plan {
+    changes: Vec<Change>,
+    notes: Vec<String>,
+    /// A container that lost its last member and was rewritten.
+    emptied: Option<Id>,
+    comma_list: Option<(Id, commas::Event)>,
+    open_ended: bool,
+    headed: Option<Id>,
+}
+
+/// Why a plan was given up.
+enum Stop {
+    /// It needs bytes that an earlier call has taken.
+    Overlap,
+    Refused(Refusal),
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+/// Plans one call. Each syntax adds its changes through this.
+struct Editor<'e, 't> {
+    document: &'e Document<'t>,
+    draft: &'e Draft,
+    plan: Plan,
+}
+
+enum Action<'a> {
+    Replace(Cow<'a, Value>),
+    /// A member under a key, or an item.
+    Add(Option<&'a str>, Cow<'a, Value>),
+    Remove,
+}
+
+impl Draft {
+    pub fn set(
+        &mut self,
+        document: &Document,
+        path: &KeyPath,
+        value: &Value,
+        occurrence: Option<usize>,
+    ) -> Result<Resolved, Refusal> {
+        let located = locate(document, path);
+        let place = located.choose(document, occurrence)?;
+        let id = self.unclaimed(document, &located, place)?;
+        let action = match located.missing {
+            [] if document.holds(id, value, !self.aliases_changed) => {
+                return Ok(Resolved::default());
+            }
+            [] => Action::Replace(Cow::Borrowed(value)),
+            _ => self.creation(document, &located, id, value)?,
+        };
+        self.perform(document, &located, id, &action)
+    }
+
+    pub fn remove(
+        &mut self,
+        document: &Document,
+        path: &KeyPath,
+        occurrence: Option<usize>,
+    ) -> Result<Resolved, Refusal> {
+        let located = locate(document, path);
+        if !located.missing.is_empty() {
+            let changed = located.places.iter().find(|&&at| self.collides(document, &located, at));
+            return Err(match changed {
+                Some(place) => self.overlap(document, &located, place.written()),
+                None => located.not_found(document),
+            });
+        }
+        let id = self.unclaimed(document, &located, located.choose(document, occurrence)?)?;
+        self.perform(document, &located, id, &Action::Remove)
+    }
+
+    /// The node of `place`, if it can be edited as the text was given.
+    fn unclaimed(&self, document: &Document, located: &Located, at: Place) -> Result<Id, Refusal> {
+        if self.collides(document, located, at) {
+            return Err(self.overlap(document, located, at.written()));
+        }
+        located.direct(document, at)
+    }
+
+    /// Whether an earlier call changed or made what the path is about.
+    fn collides(&self, document: &Document, located: &Located, place: Place) -> bool {
+        let id = place.written();
+        let was_added = |step: &Step, roster: &Roster| match step.index(usize::MAX) {
+            Some(index) if document[id].is_list() => {
+                index < document[id].children.len() + roster.added
+            }
+            _ => roster.added_keys.contains(&step.name),
+        };
+        document.ancestry(id).any(|id| self.claimed.contains(&id))
+            || match located.missing.first() {
+                None => id == place.node && self.touched.contains(&id),
+                Some(step) => self.rosters.get(&id).is_some_and(|roster| was_added(step, roster)),
+            }
+    }
+
+    /// After an overlap the call is made again on the edited text, where a removal may have given
+    /// its index to another item. That must not happen unnoticed.
+    fn overlap(&self, document: &Document, located: &Located, id: Id) -> Refusal {
+        let first_removed = |list: Id| {
+            let roster = self.rosters.get(&list).filter(|_| document[list].is_list())?;
+            (0..document[list].children.len()).find(|&at| roster.removed.on_from(at) != at)
+        };
+        let is_removed = |id: Id| {
+            self.first_live(document[id].parent, document[id].position) != document[id].position
+        };
+        let has_moved = |id: Id| {
+            let first = document[id].parent.and_then(first_removed);
+            first.is_some_and(|first| first < document[id].position) && !is_removed(id)
+        };
+        let indexes_past_a_removal = located.missing.first().is_some_and(|step| step.name != "-")
+            && first_removed(id).is_some()
+            && !self.claimed.contains(&id);
+        let key = &located.path.written;
+        if indexes_past_a_removal || document.ancestry(id).any(has_moved) {
+            let message = format!(
+                "{key} builds on an earlier operation, and a removal before it shifts its index; \
+                 put the removal last"
+            );
+            return Refusal::new(Code::Conflict, message).at([document.line_of(id)]);
+        }
+        let message = format!("{key} builds on an earlier operation; use `order: \"sequential\"`");
+        Refusal::new(Code::Overlap, message).at([document.line_of(id)])
+    }
+
+    /// How to make the missing end of a path under `id`.
+    fn creation<'a>(
+        &self,
+        document: &Document,
+        located: &Located<'a>,
+        id: Id,
+        value: &'a Value,
+    ) -> Result<Action<'a>, Refusal> {
+        let (first, rest) = (&located.missing[0], &located.missing[1..]);
+        let refuse = |cause: String| {
+            let message = format!("{} cannot be set: {cause}", located.path.written);
+            Err(Refusal::new(Code::Conflict, message).at([document.line_of(id)]))
+        };
+        if let Some(key) = located.dotted_key(document, id) {
+            return refuse(format!(
+                "the file has one key with those dots in it; write that part as {}, or use a JSON \
+                 Pointer to make nested keys",
+                quoted(&spell_key(&key))
+            ));
+        }
+        match &document[id].kind {
+            Kind::Null => Ok(Action::Replace(nested(located.path, located.missing, value)?)),
+            Kind::Map(_) if first.form != Form::Index => {
+                Ok(Action::Add(Some(&first.name), nested(located.path, rest, value)?))
+            }
+            Kind::List(_) => {
+                let end = document[id].children.len() + self.added_to(id);
+                if first.index(end) != Some(end) {
+                    let mut refusal = located.not_found(document);
+                    refusal.message += "; use `[-]` to append";
+                    return Err(refusal);
+                }
+                Ok(Action::Add(None, nested(located.path, rest, value)?))
+            }
+            Kind::Map(_) => Err(located.not_found(document)),
+            kind => refuse(format!(
+                "{} is {}, which has no keys; set it to a whole new value",
+                describe(document, id),
+                kind_name(kind)
+            )),
+        }
+    }
+
+    fn perform(
+        &mut self,
+        document: &Document,
+        located: &Located,
+        id: Id,
+        action: &Action,
+    ) -> Result<Resolved, Refusal> {
+        let mut editor = Editor { document, draft: self, plan: Plan::default() };
+        let planned = editor.plan(id, action, located.missing.len() > 1);
+        let mut plan = editor.plan;
+        let changes = std::mem::take(&mut plan.changes);
+        let splices = match planned {
+            Ok(()) => self.ledger.record(document.bytes(), changes),
+            Err(Stop::Overlap) => None,
+            Err(Stop::Refused(refusal)) => return Err(refusal),
+        };
+        let splices = splices.ok_or_else(|| self.overlap(document, located, id))?;
+        let note = (!plan.notes.is_empty()).then(|| plan.notes.join("; "));
+        self.remember(document, id, action, plan);
+        Ok(Resolved { splices, note })
+    }
+
+    fn remember(&mut self, document: &Document, id: Id, action: &Action, plan: Plan) {
+        if let Action::Add(key, _) = action {
+            let roster = self.rosters.entry(id).or_default();
+            roster.added += 1;
+            roster.added_keys.extend(key.map(str::to_owned));
+        } else {
+            self.claimed.insert(id);
+        }
+        if let (Action::Remove, Some(parent)) = (action, document[id].parent) {
+            let position = document[id].position;
+            self.rosters.entry(parent).or_default().removed.add(position..position + 1);
+        }
+        for id in document.ancestry(id) {
+            self.touched.insert(id);
+            self.aliases_changed |= document.anchors.contains_key(&id);
+        }
+        self.claimed.extend(plan.emptied);
+        self.headed.extend(plan.headed);
+        if plan.open_ended {
+            self.open_ended.insert(id);
+        } else {
+            self.open_ended.remove(&id);
+        }
+        if let Some((list, event)) = plan.comma_list {
+            self.comma_lists.entry(list).or_default().remember(event);
+        }
+    }
+
+    fn added_to(&self, container: Id) -> usize {
+        self.rosters.get(&container).map_or(0, |roster| roster.added)
+    }
+
+    /// The first position at or after `from` whose child was not removed.
+    fn first_live(&self, container: Option<Id>, from: usize) -> usize {
+        let roster = container.and_then(|container| self.rosters.get(&container));
+        roster.map_or(from, |roster| roster.removed.on_from(from))
+    }
+}
+
+/// `value` inside the maps and lists that `steps` name.
+fn nested<'v>(path: &KeyPath, steps: &[Step], value: &'v Value) -> Result<Cow<'v, Value>, Refusal> {
+    steps.iter().try_rfold(Cow::Borrowed(value), |inner, step| {
+        Ok(Cow::Owned(match (step.implies_list(), step.index(0)) {
+            (false, _) => Value::from_iter([(step.name.clone(), inner.into_owned())]),
+            (true, Some(0)) => Value::Array(vec![inner.into_owned()]),
+            (true, _) => {
+                let message = format!("{} makes a new list, whose first index is 0", path.written);
+                return Err(Refusal::new(Code::OutOfRange, message));
+            }
+        }))
+    })
+}
+
+impl<'e, 't> Editor<'e, 't> {
+    /// `makes_parents` says that an added value is there only to hold a deeper key.
+    fn plan(&mut self, id: Id, action: &Action, makes_parents: bool) -> Result<(), Stop> {
+        anchors::check(self, id, action)?;
+        match (self.document.syntax, action) {
+            (Syntax::Yaml, Action::Replace(value)) => yaml::replace(self, id, value),
+            (Syntax::Yaml, Action::Add(key, value)) => yaml::add(self, id, *key, value),
+            (Syntax::Yaml, Action::Remove) => yaml::remove(self, id),
+            (Syntax::Toml, Action::Replace(value)) => toml::replace(self, id, value),
+            (Syntax::Toml, Action::Add(key, value)) => {
+                toml::add(self, id, *key, value, makes_parents)
+            }
+            (Syntax::Toml, Action::Remove) => toml::remove(self, id),
+            (_, Action::Replace(value)) => json::replace(self, id, value),
+            (_, Action::Add(key, value)) => json::add(self, id, *key, value),
+            (_, Action::Remove) => commas::remove(self, self.parent(id), id),
+        }
+    }
+
+    fn node(&self, id: Id) -> &'e Node<'t> {
+        &self.document[id]
+    }
+
+    /// A root stands for its own parent.
+    fn parent(&self, id: Id) -> Id {
+        self.node(id).parent.unwrap_or(id)
+    }
+
+    /// The rank of a new member of `container` among insertions at one offset.
+    fn depth(&self, container: Id) -> usize {
+        self.document.ancestry(container).count()
+    }
+
+    /// The last few children of `container`, the last first.
+    fn neighbours(&self, container: Id) -> impl Iterator<Item = &'e Node<'t>> + use<'e, 't> {
+        let document = self.document;
+        document[container].children.iter().rev().take(NEIGHBOURS).map(|&id| &document[id])
+    }
+
+    /// The last child of `container` before `position` that was not removed.
+    fn live_before(&self, container: Id, position: usize) -> Option<Id> {
+        let roster = self.draft.rosters.get(&container);
+        let end = roster.map_or(position, |roster| roster.removed.back_from(position));
+        Some(self.node(container).children[end.checked_sub(1)?])
+    }
+
+    /// Whether every sibling that `id` had is removed.
+    fn is_last_left(&self, id: Id) -> bool {
+        let (parent, position) = (self.parent(id), self.node(id).position);
+        self.live_before(parent, position).is_none()
+            && self.draft.first_live(Some(parent), position + 1) == self.node(parent).children.len()
+    }
+
+    fn cut(&mut self, range: Range<usize>) {
+        self.plan.changes.push(Change::Cut(range));
+    }
+
+    fn put(&mut self, range: Range<usize>, text: impl Into<String>) {
+        self.plan.changes.push(Change::Put(range, text.into(), INNERMOST));
+    }
+
+    fn insert(&mut self, at: usize, text: impl Into<String>, depth: usize) {
+        self.plan.changes.push(Change::Put(at..at, text.into(), depth));
+    }
+
+    fn insert_lines(&mut self, at: usize, text: String, depth: usize) {
+        self.plan.changes.push(Change::Lines(at, text, depth));
+    }
+
+    fn refuse(&self, id: Id, message: String) -> Stop {
+        Refusal::new(Code::Conflict, message).at([self.document.line_of(id)]).into()
+    }
+}
+
+pub fn scopes(document: &Document, path: &KeyPath) -> Result<Vec<Range<usize>>, Refusal> {
+    let located = locate(document, path);
+    if !located.missing.is_empty() {
+        return Err(located.not_found(document));
+    }
+    let mut scopes: Vec<Range<usize>> = Vec::new();
+    for &place in &located.places {
+        let first = scopes.len();
+        for statement in document.statements(located.direct(document, place)?) {
+            // Statements with only comments between them are one place.
+            match scopes[first..].last_mut() {
+                Some(last) if document.next_token(last.end) >= statement.start => {
+                    last.end = document.lines.widened(statement).end;
+                }
+                _ => scopes.push(document.lines.widened(statement)),
+            }
+        }
+    }
+    Ok(scopes)
+}
+
+pub fn name_at(document: &Document, offset: usize) -> Option<String> {
+    document.ancestry(document.node_at(offset)?).find_map(|id| path::spell(document, id))
+}

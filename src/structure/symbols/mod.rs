@@ -1,0 +1,192 @@
+//! `replace_symbol` and `within` by symbol or `#id`.
+//!
+//! Invariant: of what leads up to the old definition, each kind (comments, doc comments,
+//! decorators, `export`) stays unless the new text has that kind too.
+
+mod indent;
+mod languages;
+mod lead;
+mod names;
+mod outline;
+
+use std::ops::Range;
+
+use self::indent::{Fit, Written};
+pub use self::languages::Language;
+use self::lead::{Lead, Part, comment_around};
+pub use self::outline::Outline;
+use self::outline::{Role, Symbol};
+use super::Resolved;
+use super::lines::{is_blank, skip, skip_back};
+use super::wording::{pick, quoted};
+use crate::model::{Code, Refusal};
+use crate::text::Splice;
+
+pub fn replace(
+    old: &Outline,
+    wanted: &str,
+    new_text: &str,
+    occurrence: Option<usize>,
+) -> Result<Resolved, Refusal> {
+    let symbol = choose(old, wanted, occurrence)?;
+    let lead = Lead::of(old, symbol);
+    let written = Written { outline: old, span: lead.core.min(symbol.span.end)..symbol.span.end };
+    // The grammars reject some valid code, so an error alone is no reason to refuse.
+    if old.tree.root_node().has_error() && symbol.role != Role::Element && !written.is_well_framed()
+    {
+        let line = old.lines.number(symbol.span.start);
+        let message = format!(
+            "where {} ends is unclear, since the file does not parse around it; use \
+             `replace_lines` or `old_text`",
+            quoted(wanted)
+        );
+        return Err(Refusal::new(Code::Conflict, message).at([line]));
+    }
+    let new_text = new_text.replace("\r\n", "\n");
+    let new_text = new_text.trim_end();
+    let (splice, note) = if new_text.is_empty() {
+        (Splice::new(deletion(old, lead.start()..symbol.span.end), ""), None)
+    } else {
+        in_context(old.language, new_text, |new, span| rewrite(symbol, &lead, &written, new, span))?
+    };
+    let changes = old.text[splice.range.clone()] != splice.text;
+    Ok(Resolved { splices: changes.then_some(splice).into_iter().collect(), note })
+}
+
+fn choose<'o>(
+    old: &'o Outline,
+    wanted: &str,
+    occurrence: Option<usize>,
+) -> Result<&'o Symbol, Refusal> {
+    let mut found = old.find(wanted)?;
+    // A type's name means the type itself, and its `impl` blocks only where it is defined elsewhere.
+    let is_block = |&index: &usize| old.symbols[index].role == Role::Implementation;
+    if !found.iter().all(is_block) {
+        found.retain(|index| !is_block(index));
+    }
+    let describe = |&index: &usize| {
+        let name = Some(old.name_of(index)).filter(|name| name != wanted);
+        (old.lines.number(old.symbols[index].span.start), name)
+    };
+    let subject = || format!("{} is defined", quoted(wanted));
+    Ok(&old.symbols[*pick(&found, occurrence, subject, describe)?])
+}
+
+/// Parses `text` in the first context where it has no error, or else alone, and hands `then` the
+/// outline and the place of `text` in it.
+fn in_context<T>(
+    language: &'static Language,
+    text: &str,
+    then: impl FnOnce(&Outline, Range<usize>) -> T,
+) -> Result<T, Refusal> {
+    let place = |before: &str| {
+        before.len() + text.len() - text.trim_start().len()..before.len() + text.len()
+    };
+    let alone = Outline::parse(language, text.as_bytes())?;
+    // A method can parse alone as a call and a block.
+    if alone.tree.root_node().has_error() || !alone.symbols.iter().any(|s| s.parent.is_none()) {
+        for (before, after) in language.conventions.contexts {
+            let wrapped = format!("{before}{text}{after}");
+            let outline = Outline::parse(language, wrapped.as_bytes())?;
+            if !outline.tree.root_node().has_error() {
+                return Ok(then(&outline, place(before)));
+            }
+        }
+    }
+    Ok(then(&alone, place("")))
+}
+
+/// The splice that puts `span` of `new` in the place of `symbol`.
+fn rewrite<'t>(
+    symbol: &Symbol,
+    old_lead: &Lead,
+    old: &Written<'_, 't>,
+    new: &Outline<'t>,
+    span: Range<usize>,
+) -> (Splice, Option<String>) {
+    // Helpers may come first in the new text, and what stays belongs to the symbol, not to them.
+    let inside = || new.symbols.iter().filter(|other| other.span.start >= span.start);
+    let top = inside().next().map(|first| first.parent);
+    let namesake = inside().find(|other| Some(other.parent) == top && other.name == symbol.name);
+    let first_lead = Lead::starting_at(new, span.start);
+    let new_lead = match namesake.map(|namesake| Lead::of(new, namesake)) {
+        Some(lead) if lead.core != first_lead.core && lead.start() > span.start => lead,
+        _ => first_lead,
+    };
+    let core = new_lead.core.min(span.end)..span.end;
+    let fit = Fit::new(&Written { outline: new, span: core.clone() }, span.start, old);
+
+    let mut text = fit.apply(span.start..new_lead.start());
+    let untouched = match new_lead.pieces.first() {
+        _ if !text.is_empty() => 0,
+        None => old_lead.pieces.len(),
+        Some(&(first, _)) => {
+            let resent = old_lead.pieces.iter().position(|&(part, _)| new_lead.has(part));
+            resent.filter(|&at| old_lead.pieces[at].0 == first).unwrap_or(0)
+        }
+    };
+    let touched = &old_lead.pieces[untouched..];
+    let mut kept = touched.iter().filter(|&&(part, _)| !new_lead.has(part)).peekable();
+    for (part, piece) in &new_lead.pieces {
+        while let Some((_, piece)) = kept.next_if(|(old_part, _)| old_part < part) {
+            text.extend(&old.outline.text[piece.clone()]);
+        }
+        text.extend(fit.apply(piece.start..piece.end.min(span.end)));
+    }
+    kept.for_each(|(_, piece)| text.extend(&old.outline.text[piece.clone()]));
+    text.extend(fit.apply(core));
+
+    let start = touched.first().map_or(old.span.start, |(_, piece)| piece.start);
+    let end = ending(old, comment_around(new, span.end - 1), new, &mut text);
+    let decorators =
+        |lead: &Lead| lead.pieces.iter().filter(|(part, _)| *part == Part::Decorator).count();
+    let (before, after) = (decorators(old_lead), decorators(&new_lead));
+    let note = (0 < after && after < before)
+        .then(|| format!("its {before} decorators were replaced by the {after} that were sent"));
+    (Splice::new(start..end, text), note)
+}
+
+/// Where the old text ends, once it includes a separator or a comment that `text` repeats.
+fn ending(
+    old: &Written,
+    comment: Option<Range<usize>>,
+    new: &Outline,
+    text: &mut Vec<u8>,
+) -> usize {
+    let (file, lines) = (old.outline.text, &old.outline.lines);
+    let mut end = old.span.end;
+    let code =
+        comment.as_ref().map_or(&text[..], |comment| &new.text[..comment.start]).trim_ascii_end();
+    if file.get(end).is_some_and(|next| b",;".contains(next) && code.last() == Some(next)) {
+        end += 1;
+    }
+    let after = skip(file, end, is_blank);
+    if comment.is_none() || after == lines.end(end) {
+        return end;
+    }
+    match comment_around(old.outline, after) {
+        Some(old_comment) if lines.is_one_line(&old_comment) => old_comment.end,
+        _ => {
+            // The rest of the old line must not become part of the new comment.
+            text.push(b'\n');
+            text.extend(lines.indent(old.span.start).as_bytes());
+            after
+        }
+    }
+}
+
+/// What goes with a definition that is deleted: its lines, and one of the two gaps around them.
+fn deletion(old: &Outline, span: Range<usize>) -> Range<usize> {
+    let (lines, wide) = (&old.lines, old.lines.widened(span.clone()));
+    if !lines.is_first(span.start) || !old.text[..wide.end].ends_with(b"\n") {
+        return span.start..wide.end.min(lines.end(span.end));
+    }
+    let is_space = |byte: u8| byte.is_ascii_whitespace();
+    let next = skip(old.text, wide.end, is_space);
+    let is_last =
+        next == old.text.len() || lines.indent(next).len() < lines.indent(span.start).len();
+    match skip_back(old.text, wide.start, is_space) {
+        previous if is_last && previous > 0 => lines.next(previous)..wide.end,
+        _ => wide.start..lines.start(next).max(wide.end),
+    }
+}
