@@ -199,22 +199,31 @@ pub(crate) fn survey(text: &str, lexicon: &Lexicon, limit: usize) -> Survey {
 /// Fails with the offset where `text` nests more than `max_nesting` brackets, or where the
 /// unfinished expressions hold more than `max_chain` tokens.
 pub(crate) fn check_depth(text: &[u8], max_nesting: usize, max_chain: usize) -> Result<(), usize> {
+    #[rustfmt::skip]
     const CONTINUING_WORDS: [&[u8]; 14] = [
         b"else", b"and", b"or", b"not", b"in", b"is", b"as", b"await", b"new", b"typeof", b"void",
         b"yield", b"return", b"delete",
     ];
-    /// A bracket, with the length of the chain that led to it.
+    #[derive(Clone, Copy, Default)]
     struct Level {
+        opener: u8,
+        /// The length of the chain that led to the opener.
         base: usize,
         /// Commas separate the parameters of something still open, as in `A<B, A<B, …`.
         commas_continue: bool,
     }
     let mut outer: Vec<Level> = Vec::new();
-    let mut level = Level { base: 0, commas_continue: false };
+    let mut level = Level::default();
     let mut chain = 0;
     let mut previous: &[u8] = b";";
     for Token { range, first, indent } in Tokens::new(text, &COMMON) {
         let token = &text[range.clone()];
+        // A quote that was misread can hide a closer, and such slips must not add up.
+        if first == b'}' || (previous == b";" && indent.is_some()) {
+            while matches!(level.opener, b'(' | b'[') {
+                level = outer.pop().unwrap_or_default();
+            }
+        }
         let starts_statement = is_word_byte(first) || b"@#".contains(&first);
         let ends_statement = is_word_byte(previous[0]) || b")]}\"'`".contains(&previous[0]);
         let is_boundary = match previous {
@@ -222,25 +231,21 @@ pub(crate) fn check_depth(text: &[u8], max_nesting: usize, max_chain: usize) -> 
             b"," => !level.commas_continue,
             _ => starts_statement && (previous == b"}" || (ends_statement && indent.is_some())),
         };
-        if is_boundary
-            && !CONTINUING_WORDS.contains(&token)
-            && !CONTINUING_WORDS.contains(&previous)
-        {
+        if is_boundary && ![token, previous].iter().any(|word| CONTINUING_WORDS.contains(word)) {
             chain = level.base;
             level.commas_continue = false;
         }
         chain += 1;
         match token {
             b"(" | b"[" | b"{" => {
-                outer.push(std::mem::replace(
-                    &mut level,
-                    Level { base: chain, commas_continue: false },
-                ));
+                outer.push(level);
+                level = Level { opener: first, base: chain, commas_continue: false };
             }
-            b")" | b"]" | b"}" => {
-                if let Some(enclosing) = outer.pop() {
-                    chain = std::mem::replace(&mut level, enclosing).base;
-                }
+            b")" | b"]" | b"}"
+                if level.opener != 0 && closer_of(level.opener).as_bytes() == token =>
+            {
+                chain = level.base;
+                level = outer.pop().unwrap_or_default();
             }
             b"<" | b"|" | b"lambda" => level.commas_continue = true,
             _ => {}

@@ -20,6 +20,7 @@ mod classify;
 mod compare;
 mod conflict;
 mod disguise;
+mod elements;
 mod formats;
 mod gate;
 mod keys;

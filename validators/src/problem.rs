@@ -107,6 +107,10 @@ impl Problem {
         Self::error(Code::DuplicateKey, range, format!("duplicate key {}", quote(key)))
     }
 
+    pub(crate) fn duplicate_attribute(range: Range<usize>, name: &str) -> Self {
+        Self::error(Code::DuplicateKey, range, format!("duplicate attribute {}", quote(name)))
+    }
+
     pub(crate) fn too_deep(at: usize) -> Self {
         Self::error(Code::TooLarge, at..at, "nested or chained too deeply to check")
     }

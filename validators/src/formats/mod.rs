@@ -2,19 +2,32 @@
 //!
 //! Invariant: a format is one module with one row here. Where two rows claim a name, the first wins.
 
+mod html;
+mod javascript;
 mod json;
+mod python;
+mod rust;
 pub(crate) mod sql;
 mod toml;
+mod xml;
 mod yaml;
 
 use crate::registry::Language;
 
 pub(crate) static LANGUAGES: &[&Language] = &[
     &json::JSON,
-    &json::JSON5,
     &json::JSONC,
+    &json::JSON5,
     &json::JSON_LINES,
     &yaml::YAML,
     &yaml::JSON_OR_YAML,
     &toml::TOML,
+    &html::HTML,
+    &xml::XML,
+    &javascript::TYPESCRIPT,
+    &javascript::TSX,
+    &javascript::JAVASCRIPT,
+    &python::PYTHON,
+    &rust::RUST,
+    &sql::SQL,
 ];

@@ -54,8 +54,6 @@ struct Parser<'a> {
     /// Where the last fault ended.
     last_fault: Option<usize>,
     has_unpaired_bracket: bool,
-    /// Takes a line that is indented no deeper than a container's opener to end that container.
-    trusts_indentation: bool,
 }
 
 pub(super) fn scan(text: &str, dialect: Dialect) -> Scan {
@@ -85,7 +83,6 @@ impl<'a> Parser<'a> {
             fixes: Vec::new(),
             last_fault: None,
             has_unpaired_bracket: false,
-            trusts_indentation,
         };
         while parser.scan.stopped.is_none() {
             let token = parser.lexer.next();
@@ -324,6 +321,7 @@ impl<'a> Parser<'a> {
         self.pop();
     }
 
+    /// Takes a line that is indented no deeper than a container's opener to end that container.
     fn follow_indentation(&mut self, token: Token) {
         let text = self.lexer.text;
         let starts_line = text[self.previous.end..token.start].contains('\n');

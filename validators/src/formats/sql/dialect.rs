@@ -2,6 +2,8 @@
 //!
 //! Invariant: every name here is one that `sqlparser` knows.
 
+use super::lexer::Quoting;
+
 /// A dialect of SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SqlDialect(&'static str);
@@ -36,5 +38,23 @@ impl SqlDialect {
     /// The name that `from_name` takes.
     pub fn name(self) -> &'static str {
         self.0
+    }
+
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        Self::names().map(Self)
+    }
+
+    /// Whether its parser follows the database's own grammar, so that a refusal is certain.
+    pub(super) fn has_complete_parser(self) -> bool {
+        matches!(self.0, "postgres" | "sqlite")
+    }
+
+    pub(super) fn quoting(self) -> Quoting {
+        match self.0 {
+            "postgres" | "duckdb" | "ansi" | "generic" => Quoting::Postgres,
+            "mysql" | "bigquery" | "clickhouse" | "databricks" | "spark" | "hive" => Quoting::Mysql,
+            "snowflake" | "redshift" => Quoting::Snowflake,
+            _ => Quoting::Plain,
+        }
     }
 }

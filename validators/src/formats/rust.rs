@@ -1,0 +1,115 @@
+//! Rust, through `syn`.
+//!
+//! Invariant: every edition passes. The inside of a macro call need only balance its brackets.
+
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+
+use crate::brackets::Lexicon;
+use crate::recover::{self, Attempt, Patches, Stop};
+use crate::registry::{Language, Templating};
+use crate::{Problem, lines};
+
+pub(super) static RUST: Language = Language {
+    extensions: &["rs"],
+    interpreters: &["rust-script"],
+    stack_per_token: 8192,
+    templating: Templating::Rare,
+    ..Language::new("rust", |source| recover::scan(source, &PATCHES, parse))
+};
+
+static PATCHES: Patches = Patches {
+    lexicon: &Lexicon {
+        line_comment: "//",
+        has_block_comments: true,
+        long_quotes: &["\""],
+        short_quotes: b"'",
+        has_char_literals: true,
+    },
+    insertions: &[";", ",", " x", "\""],
+    stand_ins: &["", "x!{}", "{", "fn x(){", "impl X{", "x!{", "_=>{", "x(", "}", "}else{"],
+    cost: 8,
+};
+
+fn parse(text: &str) -> Attempt {
+    let preamble = preamble_length(text);
+    let stop = first_error(&text[preamble..]).map(|mut stop| {
+        stop.reached += preamble;
+        stop.problem.range = stop.problem.range.start + preamble..stop.problem.range.end + preamble;
+        stop
+    });
+    // The lexer keeps a copy of every text in the thread until it is told that no span is in use.
+    proc_macro2::extra::invalidate_current_thread_spans();
+    stop.into()
+}
+
+/// The length of a shebang and of a script's `---` front matter.
+fn preamble_length(text: &str) -> usize {
+    let has_shebang =
+        text.strip_prefix("#!").is_some_and(|rest| rest.starts_with('/') || rest.starts_with(" /"));
+    let shebang = if has_shebang { lines::end(text, 0) } else { 0 };
+    let body = text[shebang..].trim_start();
+    let front_matter_end = || lines::past(text, text.len() - body.len(), "\n---");
+    body.starts_with("---").then(front_matter_end).flatten().unwrap_or(shebang)
+}
+
+fn first_error(text: &str) -> Option<Stop> {
+    let lex = || text.parse::<TokenStream>();
+    let error = match lex() {
+        Ok(tokens) => syn::parse2::<syn::File>(tokens).err()?,
+        Err(error) => return Some(lexical_stop(text, error.span().byte_range().start)),
+    };
+    let is_included_expression = || {
+        let tokens = lex().unwrap_or_default();
+        let starts_as_data = match tokens.clone().into_iter().next() {
+            Some(TokenTree::Punct(mark)) => mark.as_char() == '&',
+            first => !matches!(first, Some(TokenTree::Ident(_))),
+        };
+        starts_as_data && syn::parse2::<syn::Expr>(tokens).is_ok()
+    };
+    let is_first_edition = || {
+        let at = text.floor_char_boundary(error.span().byte_range().start);
+        let line = &text[lines::content(text, at)];
+        LATER_KEYWORDS.iter().any(|word| line.contains(word))
+            && !text.contains("async fn")
+            && !text.contains(".await")
+            && syn::parse2::<syn::File>(without_later_keywords(lex().unwrap_or_default())).is_ok()
+    };
+    if is_included_expression() || is_first_edition() {
+        return None;
+    }
+    let range = error.span().byte_range();
+    // An error with no place is at the end of the text.
+    let range = if range.end == 0 { text.len()..text.len() } else { range };
+    Some(Stop { pass: 1, ..Stop::at(Problem::from_parser(range, &error.to_string())) })
+}
+
+fn lexical_stop(text: &str, at: usize) -> Stop {
+    let token = lines::token(text, at);
+    let problem = |message| Problem::syntax(token.clone(), message);
+    match text[token.start..].trim_start_matches(['b', 'c', 'r', '#']).as_bytes() {
+        [b'(' | b'[' | b'{', ..] => Stop {
+            reached: text.len(),
+            ..Stop::at(Problem::unclosed(token.clone(), &text[token.clone()]))
+        },
+        [b')' | b']' | b'}', ..] => Stop::at(problem("this bracket closes nothing that is open")),
+        [b'"' | b'\'', ..] => Stop::at(problem("literal is malformed or never closed")),
+        [b'/', b'*', ..] => Stop::at(Problem::unclosed(token.start..token.start + 2, "/*")),
+        _ => Stop::at(problem("invalid token")),
+    }
+}
+
+/// Ordinary names in the 2015 edition.
+const LATER_KEYWORDS: [&str; 3] = ["async", "try", "await"];
+
+fn without_later_keywords(tokens: TokenStream) -> TokenStream {
+    let rename = |token| match token {
+        TokenTree::Ident(word) if LATER_KEYWORDS.iter().any(|keyword| word == keyword) => {
+            Ident::new("name", word.span()).into()
+        }
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), without_later_keywords(group.stream())).into()
+        }
+        other => other,
+    };
+    tokens.into_iter().map(rename).collect()
+}
