@@ -44,6 +44,7 @@ pub struct Structure<'t> {
     language: Option<&'static Language>,
     document: OnceLock<Result<Document<'t>, Refusal>>,
     outline: OnceLock<Result<Outline<'t>, Refusal>>,
+    is_unterminated: bool,
     draft: Option<Box<Draft>>,
 }
 
@@ -56,8 +57,16 @@ impl<'t> Structure<'t> {
             language: Language::named(format),
             document: OnceLock::new(),
             outline: OnceLock::new(),
+            is_unterminated: false,
             draft: None,
         }
+    }
+
+    /// Says whether the text's last newline was added by the caller, who will take it away again.
+    /// A YAML block scalar at the end of such a file needs one of its own to keep its value.
+    #[must_use]
+    pub fn unterminated(self, is_unterminated: bool) -> Self {
+        Self { is_unterminated, ..self }
     }
 
     /// Gives `key` the `value`, making it and its parents if they are missing.
@@ -114,6 +123,7 @@ impl<'t> Structure<'t> {
         edit: impl FnOnce(&mut Draft, &Document<'t>) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
         let mut draft = self.draft.take().unwrap_or_default();
+        draft.is_unterminated = self.is_unterminated;
         let outcome = self.document().and_then(|document| edit(&mut draft, document));
         self.draft = Some(draft);
         outcome

@@ -43,12 +43,12 @@ pub fn nearest<'n>(wanted: &str, names: impl IntoIterator<Item = &'n str>) -> Op
 
 /// The only one of `places`, or the one that `occurrence` picks. `subject` completes "… 2 times",
 /// and `describe` gives a place's line and, if it has one, a name that picks it.
-pub fn pick<'p, T>(
-    places: &'p [T],
+pub fn pick<T>(
+    places: &[T],
     occurrence: Option<usize>,
     subject: impl Fn() -> String,
     describe: impl Fn(&T) -> (usize, Option<String>),
-) -> Result<&'p T, Refusal> {
+) -> Result<&T, Refusal> {
     let chosen = match occurrence {
         None if places.len() == 1 => places.first(),
         None => None,

@@ -245,7 +245,7 @@ impl<'t> Document<'t> {
         self.text.as_bytes()
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = &Node<'t>> {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node<'t>> {
         self.nodes.iter()
     }
 

@@ -140,7 +140,9 @@ impl<'t> Reader<'_, 't> {
         let token = self.document.next_token(self.cursor);
         let collection = |kind: fn(Layout) -> Kind<'t>, style| match style {
             StructureStyle::Block => (kind(Layout::Block), token..token),
-            _ if range.is_empty() => (kind(Layout::Pair), token..token),
+            _ if !self.document.text[range.clone()].starts_with(['[', '{']) => {
+                (kind(Layout::Pair), token..token)
+            }
             _ => (kind(Layout::Flow), range.clone()),
         };
         Some(match event {
@@ -256,13 +258,14 @@ pub fn older_reading(text: &str) -> Option<Reading> {
         return Some(Reading::Other);
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    // Digits may be grouped by underscores, by commas in Ruby, and by colons in base 60.
-    let bare = unsigned.replace(['_', ',', ':'], "").to_ascii_lowercase();
+    // Digits may be grouped by underscores, by commas in Ruby, and by colons in base 60. Some
+    // readers drop those first, and some take them for digits.
+    let is_numeric = |filler| {
+        let bare = unsigned.replace(['_', ',', ':'], filler).to_ascii_lowercase();
+        is_number(bare.strip_prefix("0b").unwrap_or(&bare))
+    };
     let starts_as_number = text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-    let is_binary = bare.strip_prefix("0b").is_some_and(is_number);
-    let is_bare_point = bare == "." && unsigned.len() > 1;
-    (starts_as_number && (is_number(&bare) || is_binary || is_bare_point))
-        .then_some(Reading::Number)
+    (starts_as_number && (is_numeric("") || is_numeric("0"))).then_some(Reading::Number)
 }
 
 fn is_timestamp(text: &str) -> bool {

@@ -4,6 +4,7 @@
 //! second document is never passed over.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::path::{Form, KeyPath, Step, describe, spell_key};
 use crate::model::{Code, Refusal};
@@ -20,7 +21,7 @@ pub struct Place {
 pub struct Located<'p> {
     pub path: &'p KeyPath,
     /// At least one.
-    pub places: Vec<Place>,
+    pub places: Arc<[Place]>,
     /// The steps that lead nowhere from `places`.
     pub missing: &'p [Step],
 }
@@ -48,7 +49,25 @@ pub fn locate<'p>(document: &Document, path: &'p KeyPath) -> Located<'p> {
     if !missing.is_empty() {
         places.iter_mut().for_each(|place| *place = place.entered(document));
     }
-    Located { path, places, missing }
+    Located { path, places: places.into(), missing }
+}
+
+/// The last path that was followed. A batch that sets one key in each of many documents would
+/// otherwise search all of them every time.
+#[derive(Default)]
+pub struct Recent(Option<(Vec<Step>, Arc<[Place]>, usize)>);
+
+impl Recent {
+    pub fn locate<'p>(&mut self, document: &Document, path: &'p KeyPath) -> Located<'p> {
+        if let Some((_, places, followed)) =
+            self.0.as_ref().filter(|(steps, ..)| *steps == path.steps)
+        {
+            return Located { path, places: places.clone(), missing: &path.steps[*followed..] };
+        }
+        let located = locate(document, path);
+        self.0 = Some((path.steps.clone(), located.places.clone(), located.followed()));
+        located
+    }
 }
 
 fn follow(document: &Document, place: Place, step: &Step, found: &mut Vec<Place>) {
@@ -81,6 +100,10 @@ impl Place {
 }
 
 impl Located<'_> {
+    fn followed(&self) -> usize {
+        self.path.steps.len() - self.missing.len()
+    }
+
     pub fn choose(&self, document: &Document, occurrence: Option<usize>) -> Result<Place, Refusal> {
         let subject = || match self.missing {
             [] => format!("{} is there", self.path.written),
@@ -147,7 +170,7 @@ impl Located<'_> {
 
     /// A key with dots in it, of `node` or of a map above it, that the path seems to have split.
     pub fn dotted_key(&self, document: &Document, node: Id) -> Option<String> {
-        let followed = self.path.steps.len() - self.missing.len();
+        let followed = self.followed();
         document.ancestry(node).zip((0..=followed).rev()).find_map(|(map, first)| {
             let bare = self.path.steps[first..].iter().take_while(|step| step.form == Form::Bare);
             let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();

@@ -22,7 +22,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use self::ledger::{Change, INNERMOST, Ledger, Runs};
-use self::locate::{Located, Place, kind_name, locate};
+use self::locate::{Located, Place, Recent, kind_name, locate};
 use self::path::{Form, Step};
 pub use self::path::{KeyPath, describe, spell_key};
 use super::Resolved;
@@ -35,7 +35,10 @@ const NEIGHBOURS: usize = 8;
 
 #[derive(Default)]
 pub struct Draft {
+    /// Whether the caller added the text's last newline, and will take it away again.
+    pub is_unterminated: bool,
     ledger: Ledger,
+    recent: Recent,
     /// Nodes whose value was replaced or removed.
     claimed: HashSet<Id>,
     /// Nodes with a change at or under them.
@@ -107,7 +110,7 @@ impl Draft {
         value: &Value,
         occurrence: Option<usize>,
     ) -> Result<Resolved, Refusal> {
-        let located = locate(document, path);
+        let located = self.recent.locate(document, path);
         let place = located.choose(document, occurrence)?;
         let id = self.unclaimed(document, &located, place)?;
         let action = match located.missing {
@@ -126,7 +129,7 @@ impl Draft {
         path: &KeyPath,
         occurrence: Option<usize>,
     ) -> Result<Resolved, Refusal> {
-        let located = locate(document, path);
+        let located = self.recent.locate(document, path);
         if !located.missing.is_empty() {
             let changed = located.places.iter().find(|&&at| self.collides(document, &located, at));
             return Err(match changed {
@@ -389,7 +392,7 @@ pub fn scopes(document: &Document, path: &KeyPath) -> Result<Vec<Range<usize>>, 
         return Err(located.not_found(document));
     }
     let mut scopes: Vec<Range<usize>> = Vec::new();
-    for &place in &located.places {
+    for &place in located.places.iter() {
         let first = scopes.len();
         for statement in document.statements(located.direct(document, place)?) {
             // Statements with only comments between them are one place.

@@ -19,7 +19,7 @@ pub enum Form {
     Pointer,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub name: String,
     pub form: Form,

@@ -63,7 +63,7 @@ fn string(text: &str, quote: Quote) -> String {
 }
 
 /// The dotted keys under `path` that spell `value`, each with what it is set to.
-pub fn flattened<'v>(path: String, value: &'v Value) -> Vec<(String, &'v Value)> {
+pub fn flattened(path: String, value: &Value) -> Vec<(String, &Value)> {
     match value.as_object().filter(|map| !map.is_empty()) {
         Some(map) => {
             map.iter().flat_map(|(k, v)| flattened(format!("{path}.{}", key(k)), v)).collect()

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::ledger::INNERMOST;
 use super::yaml_writer::{
     FLOW_SPACING, Habits, Lead, Writer, can_be_plain, flow_entry, inline, is_collection, new_line,
 };
@@ -32,20 +33,14 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
         && node.value.is_empty()
         && editor.node(editor.parent(id)).is_map()
     {
-        // A key with no colon, as in `{a}` or `? a`.
-        let gap = if in_flow {
-            String::new()
-        } else {
-            new_line(editor.document.lines.column(node.start))
-        };
-        let at = if in_flow { node.value.end } else { editor.document.lines.end(node.value.end) };
-        editor.put(at..at, format!("{gap}: {}", inline(value, Quote::Plain, true, FLOW_SPACING)));
+        give_value(editor, id, value, in_flow)?;
     } else if in_flow || stays_flow {
         replace_inline(editor, id, value, in_flow);
     } else if is_block(node) && is_collection(value) && node.is_list() == value.is_array() {
         let (lines, start) = (&editor.document.lines, node.value.start);
         let mut writer = writer(editor, node.value.end, lines.column(start) + 1);
-        editor.put(start..lines.end(node.value.end), writer.members(value, lines.column(start)));
+        let text = writer.members(value, lines.column(start));
+        editor.put(start..lines.end(node.value.end), text + writer.ending);
         editor.plan.open_ended = writer.is_open;
     } else {
         let kept = properties(editor, id).filter(|span| Some(span) != stale_tag.as_ref());
@@ -66,6 +61,21 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
             skip_back(text, tag.start, is_blank)..tag.end
         });
     }
+    Ok(())
+}
+
+/// Gives a value to a key that has no colon, as in `{a}` or `? a`.
+fn give_value(editor: &mut Editor, id: Id, value: &Value, in_flow: bool) -> Result<(), Stop> {
+    let (node, lines) = (editor.node(id), &editor.document.lines);
+    let (at, gap) = match in_flow {
+        true if lines.is_one_line(&node.span()) => (node.value.end, String::new()),
+        true => {
+            let name = describe(editor.document, id);
+            return Err(editor.refuse(id, format!("the key {name} spans lines; use `old_text`")));
+        }
+        false => (lines.end(node.value.end), new_line(lines.column(node.start))),
+    };
+    editor.put(at..at, format!("{gap}: {}", inline(value, Quote::Plain, true, FLOW_SPACING)));
     Ok(())
 }
 
@@ -124,7 +134,10 @@ fn replace_block(
     let comment =
         comment_after(properties_end.unwrap_or(lead)).or(beside_value).unwrap_or_default();
     let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-    editor.put(lead..lines.end(node.value.end), format!("{properties}{first}{comment}{rest}"));
+    editor.put(
+        lead..lines.end(node.value.end),
+        format!("{properties}{first}{comment}{rest}{}", writer.ending),
+    );
     editor.plan.open_ended = writer.is_open;
     true
 }
@@ -132,11 +145,12 @@ fn replace_block(
 /// Only a null root is ever replaced, and always by a collection.
 fn replace_root(editor: &mut Editor, id: Id, value: &Value) {
     let (document, old) = (editor.document, editor.node(id).value.clone());
-    let text = writer(editor, document.text.len(), 0).members(value, 0);
     editor.cut(skip_back(document.bytes(), old.start, is_blank)..old.end);
     let next = document.next_token(old.end);
     let at = if next < document.text.len() { document.lines.start(next) } else { next };
-    editor.insert_lines(at, text + "\n", 0);
+    let mut writer = writer(editor, at.saturating_sub(1), 1);
+    let text = writer.members(value, 0);
+    editor.insert_lines(at, format!("{text}{}\n", writer.ending), 0);
 }
 
 /// The anchor and the tag of `id`, in the order they are written.
@@ -183,7 +197,17 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
             }
             let mut writer = writer(editor, end, column + 1);
             let member = writer.member(key, value, column, quote);
-            let text = format!("{}{member}\n", " ".repeat(column));
+            let text = format!("{}{member}{}\n", " ".repeat(column), writer.ending);
+            if editor.draft.is_unterminated
+                && lines.next(node.value.end) == editor.document.text.len()
+                && open_scalar(editor, id).is_some()
+            {
+                editor
+                    .plan
+                    .notes
+                    .push("the block scalar that ended the file now ends in a newline".to_owned());
+            }
+
             editor.insert_lines(lines.next(end), text, editor.depth(id));
             editor.plan.open_ended = writer.is_open;
         }
@@ -293,6 +317,12 @@ fn keep_out_of_scalar(editor: &mut Editor, mut at: usize, column: usize, greedy:
                 let kept = skip(text, at, |byte| byte == b' ').min(lines.start(at) + column);
                 return editor.cut(kept..first);
             }
+            // The newline that ends the scalar is part of its value, and the caller takes one.
+            None if editor.draft.is_unterminated
+                && !editor.draft.ledger.has_insertion_in(at..=at) =>
+            {
+                return editor.insert(at, "\n", INNERMOST);
+            }
             _ => return,
         }
         at = first + 1;
@@ -307,6 +337,7 @@ fn habits(editor: &Editor) -> Habits {
 fn writer(editor: &Editor, end: usize, content: usize) -> Writer {
     let text = editor.document.bytes();
     let mut at = editor.document.lines.next(end);
+    let ends_the_file = editor.draft.ledger.deleted.on_from(at) == text.len();
     let may_open = loop {
         at = editor.draft.ledger.deleted.on_from(at);
         let first = skip(text, at, |byte| byte == b' ');
@@ -317,7 +348,7 @@ fn writer(editor: &Editor, end: usize, content: usize) -> Writer {
             None => break true,
         }
     };
-    Writer { habits: habits(editor), may_open, is_open: false }
+    Writer::new(habits(editor), may_open, ends_the_file && editor.draft.is_unterminated)
 }
 
 /// The quotes that the last strings in `container` all have, though one of them needs none.

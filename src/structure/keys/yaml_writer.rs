@@ -34,14 +34,22 @@ impl Habits {
 
 /// Writes block style. No text that it returns ends in a newline.
 pub struct Writer {
-    pub habits: Habits,
+    habits: Habits,
     /// Whether the lines that will follow let a block scalar end where it should.
-    pub may_open: bool,
+    may_open: bool,
+    /// Whether the newline after the text is one that the file does not really have.
+    loses_newline: bool,
     /// Whether the text written last is a block scalar.
     pub is_open: bool,
+    /// What must follow the text for that scalar to keep its last newline.
+    pub ending: &'static str,
 }
 
 impl Writer {
+    pub fn new(habits: Habits, may_open: bool, loses_newline: bool) -> Self {
+        Self { habits, may_open, loses_newline, is_open: false, ending: "" }
+    }
+
     /// The members of a map or list at `column`, without the first one's indentation.
     pub fn members(&mut self, value: &Value, column: usize) -> String {
         let entries: Vec<(Option<&str>, &Value)> = match value {
@@ -75,7 +83,6 @@ impl Writer {
         quote: Quote,
         content: Option<usize>,
     ) -> String {
-        self.is_open = false;
         let inner = column
             + match lead {
                 Lead::Key if value.is_array() => self.habits.list_indent,
@@ -89,6 +96,8 @@ impl Writer {
         let text = value.as_str().filter(|_| self.may_open);
         let block = text.and_then(|text| block_scalar(text, quote, content.unwrap_or(inner)));
         self.is_open = block.is_some();
+        let needs_newline = self.is_open && text.is_some_and(|text| text.ends_with('\n'));
+        self.ending = if needs_newline && self.loses_newline { "\n" } else { "" };
         format!(" {}", block.unwrap_or_else(|| inline(value, quote, false, FLOW_SPACING)))
     }
 }

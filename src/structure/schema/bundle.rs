@@ -10,6 +10,7 @@ use std::sync::Arc;
 use jsonschema::{Draft, Retrieve, Uri, uri};
 use serde_json::{Map, Value};
 
+use super::meter;
 use super::reference::has_scheme;
 use crate::structure::document::{Document, Syntax};
 use crate::structure::wording::quoted;
@@ -77,6 +78,7 @@ impl Bundle {
         let (mut has_holes, mut failure) = (false, None);
         for (index, File { path, schema }) in files.iter_mut().enumerate() {
             walk(schema, &address(index), true, &mut |schema, base, _| {
+                meter::install(schema);
                 let Some((target, fragment)) = split_reference(schema) else { return };
                 let (absolute, local) =
                     (resolved(base, target), normalized(path, &decoded(target)));
@@ -220,7 +222,7 @@ fn normalized(from: &str, path: &str) -> String {
     {
         match part {
             ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => {
-                drop(parts.pop())
+                parts.pop();
             }
             "." => {}
             "" if index > 0 => {}

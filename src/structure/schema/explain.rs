@@ -9,6 +9,7 @@ use jsonschema::{JsonType, ValidationError};
 use serde_json::Value;
 
 use super::bundle::Bundle;
+use super::meter;
 use crate::structure::document::{Document, Id, Kind, Quote, Reading, number, older_reading};
 use crate::structure::keys::{describe, spell_key};
 use crate::structure::wording::{clipped, listed, nearest, quoted};
@@ -93,6 +94,13 @@ impl Explainer<'_, '_> {
                 }
             }
             Fault::Not { .. } | Fault::OneOfMultipleValid { .. } if self.bundle.has_holes => {}
+            Fault::Not { schema } => {
+                let shown =
+                    Some(schema.to_string()).filter(|shown| !shown.contains(meter::KEYWORD));
+                let shown = shown
+                    .map_or("what the schema forbids".to_owned(), |it| clipped(&it, DETAIL_CHARS));
+                report(format!("must not match {shown}"), "", Mismatch::Detail);
+            }
             Fault::BacktrackLimitExceeded { .. } => {}
             Fault::Required { property } => {
                 let key = property.as_str().unwrap_or_default();
@@ -254,7 +262,8 @@ impl Explainer<'_, '_> {
             errors.iter().for_each(|error| self.explain(error, &mut found));
             found
         };
-        let explained: Vec<Vec<Violation>> = alternatives.iter().map(explain).collect();
+        let written = alternatives.iter().filter(|errors| !meter::is_branch(errors));
+        let explained: Vec<Vec<Violation>> = written.map(explain).collect();
         let rules_out = |it: &&Violation| it.depth == depth && it.mismatch != Mismatch::Detail;
         let wants = explained.iter().map(|found| Some(&found.iter().find(rules_out)?.rule));
         if let Some(mut wants) = wants.collect::<Option<Vec<_>>>() {

@@ -6,6 +6,7 @@
 mod bundle;
 mod compare;
 mod explain;
+mod meter;
 mod reference;
 
 use std::ops::Range;
@@ -53,6 +54,7 @@ impl Schema {
             let build = |draft| {
                 jsonschema::options()
                     .with_draft(draft)
+                    .with_keyword(meter::KEYWORD, meter::keyword)
                     .with_retriever(bundle.clone())
                     // A format is an annotation: readers differ too much on what each allows.
                     .should_validate_formats(false)
@@ -98,13 +100,14 @@ impl Schema {
             Some(problems)
         };
         guarded(judge)
-            .map_or_else(|| vec![unchecked("the check failed")], Option::unwrap_or_default)
+            .map_or_else(|| vec![unchecked("it takes too many steps")], Option::unwrap_or_default)
     }
 
     fn check<'t>(&self, format: &str, text: &'t [u8]) -> Option<Checked<'t>> {
         let document = Document::parse(Syntax::named(format)?, text).ok()?;
         let (mut violations, mut is_complete) = (Vec::new(), true);
         let mut allowance = document.allowance();
+        meter::refill(document.nodes().len());
         for root in document.roots.iter().copied().filter(|&root| !document.is_vacant(root)) {
             let Some(data) = document.data(root, &mut allowance) else {
                 is_complete = false;
@@ -143,7 +146,7 @@ fn unchecked(cause: &str) -> Problem {
     Problem { severity: Severity::Warning, ..Problem::error(Code::Schema, 0..0, message) }
 }
 
-/// Runs `job` on a large stack. `None` if it panics.
+/// Runs `job` on a large stack. `None` if it unwinds, as the meter makes it do.
 fn guarded<T: Send>(job: impl FnOnce() -> T + Send) -> Option<T> {
     with_stack_for(b"", || stacker::grow(STACK_BYTES, job)).ok()
 }

@@ -1,10 +1,11 @@
 //! Indents a new definition to fit where the old one was.
 //!
-//! Invariant: only indentation changes, and never on a line inside a string whose value is data.
+//! Invariant: only indentation changes, and a string whose value is data ends up either as it was
+//! sent or as the file had it.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::lead::comment_around;
 use super::outline::Outline;
 use crate::structure::lines::indent_of;
 
@@ -26,15 +27,19 @@ impl<'t> Written<'_, 't> {
         let outline = self.outline;
         self.later_lines().filter_map(move |start| {
             let (indent, content) = (outline.lines.indent(start), outline.lines.content(start));
-            let may_be_comment = !content.first()?.is_ascii_alphabetic();
-            let is_comment =
-                may_be_comment && comment_around(outline, start + indent.len()).is_some();
-            (!is_comment && outline.string_around(start).is_none()).then_some((indent, content))
+            let is_comment = outline.comment_around(start + indent.len()).is_some();
+            let is_code =
+                !content.is_empty() && !is_comment && outline.string_around(start).is_none();
+            is_code.then_some((indent, content))
         })
     }
 
-    fn shallowest(&self) -> Option<(&'t str, &'t [u8])> {
-        self.code_lines().min_by_key(|(indent, _)| indent.len())
+    /// The least indentation of a later line that is inside the definition's brackets.
+    fn body_indent(&self) -> Option<usize> {
+        self.code_lines()
+            .filter(|(_, content)| !frames(content))
+            .map(|(indent, _)| indent.len())
+            .min()
     }
 
     /// One level of indentation below `base`.
@@ -57,7 +62,9 @@ impl<'t> Written<'_, 't> {
 
 /// Whether a line closes or opens the body of the definition above it.
 fn frames(content: &[u8]) -> bool {
-    content.starts_with(b"</") || content.starts_with(b"where") || b")]}{>".contains(&content[0])
+    content.starts_with(b"</")
+        || content == b"where"
+        || content.first().is_some_and(|first| b")]}{>".contains(first))
 }
 
 /// Maps the indentation of a new definition to that of the old.
@@ -67,6 +74,8 @@ pub struct Fit<'o, 't> {
     to: &'t str,
     /// The levels of the new text and of the file, where one has tabs and the other spaces.
     units: Option<(&'t str, &'t str)>,
+    /// The strings of more than one line in the old definition.
+    old_strings: HashSet<&'t [u8]>,
 }
 
 impl<'o, 't> Fit<'o, 't> {
@@ -81,20 +90,28 @@ impl<'o, 't> Fit<'o, 't> {
         let file_unit = old.unit(to).or(Some("\t").filter(|_| to.starts_with('\t')));
         let units = new.unit(from).zip(file_unit);
         let units = units.filter(|(new, old)| new.starts_with('\t') != old.starts_with('\t'));
-        Self { new: new.outline, from, to, units }
+        let strings = &old.outline.verbatim;
+        let inside = &strings[strings.partition_point(|string| string.start < old.span.start)..];
+        let inside = inside.iter().take_while(|string| string.start < old.span.end);
+        let old_strings = inside.map(|string| &old.outline.text[string.clone()]).collect();
+        Self { new: new.outline, from, to, units, old_strings }
     }
 
     /// The new text in `range`, with each line but the first indented to fit.
     pub fn apply(&self, range: Range<usize>) -> Vec<u8> {
+        let mut verdicts = HashMap::new();
+        self.shifted(range, |line| {
+            self.new.string_around(line).is_none_or(|(span, is_prose)| {
+                *verdicts.entry(span.start).or_insert_with(|| self.string_moves(span, is_prose))
+            })
+        })
+    }
+
+    fn shifted(&self, range: Range<usize>, mut moves: impl FnMut(usize) -> bool) -> Vec<u8> {
         let mut fitted = Vec::with_capacity(range.len());
         let mut at = range.start;
-        let mut string: Option<(usize, bool)> = None;
         for start in (Written { outline: self.new, span: range.clone() }).later_lines() {
-            let moves = self.new.string_around(start).is_none_or(|(span, is_prose)| {
-                string = string.filter(|&(known, _)| known == span.start);
-                string.get_or_insert_with(|| (span.start, is_prose && self.is_aligned(span))).1
-            });
-            if moves && !self.new.lines.content(start).is_empty() {
+            if !self.new.lines.content(start).is_empty() && moves(start) {
                 let indent = indent_of(&self.new.text[start..range.end]);
                 fitted.extend(&self.new.text[at..start]);
                 fitted.extend(self.mapped(indent).as_bytes());
@@ -103,6 +120,15 @@ impl<'o, 't> Fit<'o, 't> {
         }
         fitted.extend(&self.new.text[at..range.end]);
         fitted
+    }
+
+    /// A string moves if that gives back one that the old definition has, since it was then only
+    /// dedented with the code around it.
+    fn string_moves(&self, span: Range<usize>, is_prose: bool) -> bool {
+        let is_old = |text: &[u8]| self.old_strings.contains(text);
+        !is_old(&self.new.text[span.clone()])
+            && (is_old(&self.shifted(span.clone(), |_| true))
+                || (is_prose && self.is_aligned(span)))
     }
 
     /// Whether a docstring is indented with the code around it, and so should move with it.
@@ -135,17 +161,16 @@ impl<'o, 't> Fit<'o, 't> {
 /// The indentation that a first line with none stands for. Text that was copied from its first
 /// word has lost it there and kept it on the other lines.
 fn lost_indent<'t>(new: &Written<'_, 't>, old: &Written<'_, 't>, target: &'t str) -> &'t str {
-    let Some((indent, content)) = new.shallowest() else { return "" };
-    let old_indent = old.shallowest().map(|(indent, _)| indent);
-    if old_indent.is_some_and(|old| old.len() == target.len() + indent.len()) {
-        ""
-    } else if frames(content) && old_indent != Some(indent) {
+    let ends_at_target =
+        |written: &Written| written.code_lines().last().is_some_and(|(indent, _)| indent == target);
+    // Some files do not indent a body, and then only its closing line shows where it stands.
+    let may_be_flush = ends_at_target(old) && ends_at_target(new);
+    let fits_as_it_is = new.code_lines().all(|(indent, content)| {
         indent
-    } else if indent.starts_with(target)
-        && (indent.len() > target.len() || old_indent == Some(indent))
-    {
-        target
-    } else {
-        ""
-    }
+            .strip_prefix(target)
+            .is_some_and(|step| !step.is_empty() || frames(content) || may_be_flush)
+    });
+    let fits_shifted =
+        new.body_indent().is_some_and(|body| old.body_indent() == Some(target.len() + body));
+    if fits_as_it_is && !fits_shifted { target } else { "" }
 }

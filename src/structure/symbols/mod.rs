@@ -9,13 +9,14 @@ mod lead;
 mod names;
 mod outline;
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use self::indent::{Fit, Written};
 pub use self::languages::Language;
-use self::lead::{Lead, Part, comment_around};
+use self::lead::Lead;
 pub use self::outline::Outline;
-use self::outline::{Role, Symbol};
+use self::outline::{Part, Role, Symbol};
 use super::Resolved;
 use super::lines::{is_blank, skip, skip_back};
 use super::wording::{pick, quoted};
@@ -31,13 +32,10 @@ pub fn replace(
     let symbol = choose(old, wanted, occurrence)?;
     let lead = Lead::of(old, symbol);
     let written = Written { outline: old, span: lead.core.min(symbol.span.end)..symbol.span.end };
-    // The grammars reject some valid code, so an error alone is no reason to refuse.
-    if old.tree.root_node().has_error() && symbol.role != Role::Element && !written.is_well_framed()
-    {
+    if let Some(cause) = doubt(symbol, &written) {
         let line = old.lines.number(symbol.span.start);
         let message = format!(
-            "where {} ends is unclear, since the file does not parse around it; use \
-             `replace_lines` or `old_text`",
+            "where {} ends is unclear, since {cause}; use `replace_lines` or `old_text`",
             quoted(wanted)
         );
         return Err(Refusal::new(Code::Conflict, message).at([line]));
@@ -72,6 +70,18 @@ fn choose<'o>(
     Ok(&old.symbols[*pick(&found, occurrence, subject, describe)?])
 }
 
+/// Why the parser may be wrong about where `symbol` ends.
+fn doubt(symbol: &Symbol, written: &Written) -> Option<&'static str> {
+    if symbol.role == Role::Element {
+        let has_children =
+            written.outline.text[symbol.span.clone()].iter().skip(1).any(|&byte| byte == b'<');
+        return (symbol.is_unclosed && has_children).then_some("it has no end tag");
+    }
+    // The grammars reject some valid code, so an error alone is no reason to refuse.
+    (written.outline.has_errors && !written.is_well_framed())
+        .then_some("the file does not parse around it")
+}
+
 /// Parses `text` in the first context where it has no error, or else alone, and hands `then` the
 /// outline and the place of `text` in it.
 fn in_context<T>(
@@ -84,11 +94,11 @@ fn in_context<T>(
     };
     let alone = Outline::parse(language, text.as_bytes())?;
     // A method can parse alone as a call and a block.
-    if alone.tree.root_node().has_error() || !alone.symbols.iter().any(|s| s.parent.is_none()) {
-        for (before, after) in language.conventions.contexts {
+    if alone.has_errors || !alone.symbols.iter().any(|s| s.parent.is_none()) {
+        for (before, after) in language.contexts {
             let wrapped = format!("{before}{text}{after}");
             let outline = Outline::parse(language, wrapped.as_bytes())?;
-            if !outline.tree.root_node().has_error() {
+            if !outline.has_errors {
                 return Ok(then(&outline, place(before)));
             }
         }
@@ -117,16 +127,17 @@ fn rewrite<'t>(
     let fit = Fit::new(&Written { outline: new, span: core.clone() }, span.start, old);
 
     let mut text = fit.apply(span.start..new_lead.start());
+    let resent: HashSet<Part> = new_lead.pieces.iter().map(|&(part, _)| part).collect();
     let untouched = match new_lead.pieces.first() {
         _ if !text.is_empty() => 0,
         None => old_lead.pieces.len(),
         Some(&(first, _)) => {
-            let resent = old_lead.pieces.iter().position(|&(part, _)| new_lead.has(part));
-            resent.filter(|&at| old_lead.pieces[at].0 == first).unwrap_or(0)
+            let replaced = old_lead.pieces.iter().position(|&(part, _)| resent.contains(&part));
+            replaced.filter(|&at| old_lead.pieces[at].0 == first).unwrap_or(0)
         }
     };
     let touched = &old_lead.pieces[untouched..];
-    let mut kept = touched.iter().filter(|&&(part, _)| !new_lead.has(part)).peekable();
+    let mut kept = touched.iter().filter(|&&(part, _)| !resent.contains(&part)).peekable();
     for (part, piece) in &new_lead.pieces {
         while let Some((_, piece)) = kept.next_if(|(old_part, _)| old_part < part) {
             text.extend(&old.outline.text[piece.clone()]);
@@ -137,13 +148,21 @@ fn rewrite<'t>(
     text.extend(fit.apply(core));
 
     let start = touched.first().map_or(old.span.start, |(_, piece)| piece.start);
-    let end = ending(old, comment_around(new, span.end - 1), new, &mut text);
-    let decorators =
-        |lead: &Lead| lead.pieces.iter().filter(|(part, _)| *part == Part::Decorator).count();
-    let (before, after) = (decorators(old_lead), decorators(&new_lead));
-    let note = (0 < after && after < before)
-        .then(|| format!("its {before} decorators were replaced by the {after} that were sent"));
+    let end = ending(old, new.comment_around(span.end - 1), new, &mut text);
+    let note = surprise(symbol, old, (old_lead, &new_lead), &text);
     (Splice::new(start..end, text), note)
+}
+
+/// What the new `text` loses that its sender may not have meant to.
+fn surprise(symbol: &Symbol, old: &Written, leads: (&Lead, &Lead), text: &[u8]) -> Option<String> {
+    let (before, after) = (leads.0.count(Part::Decorator), leads.1.count(Part::Decorator));
+    if 0 < after && after < before {
+        return Some(format!("its {before} decorators were replaced by the {after} sent"));
+    }
+    let name = symbol.name.trim_start_matches('#').as_bytes();
+    let has_name = |text: &[u8]| memchr::memmem::find(text, name).is_some();
+    let is_lost = has_name(&old.outline.text[old.span.clone()]) && !has_name(text);
+    is_lost.then(|| format!("{} is no longer defined there", quoted(&symbol.name)))
 }
 
 /// Where the old text ends, once it includes a separator or a comment that `text` repeats.
@@ -164,7 +183,7 @@ fn ending(
     if comment.is_none() || after == lines.end(end) {
         return end;
     }
-    match comment_around(old.outline, after) {
+    match old.outline.comment_around(after) {
         Some(old_comment) if lines.is_one_line(&old_comment) => old_comment.end,
         _ => {
             // The rest of the old line must not become part of the new comment.

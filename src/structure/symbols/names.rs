@@ -96,7 +96,11 @@ impl Outline<'_> {
         let closeness = |(index, symbol): (usize, &Symbol)| {
             let name = symbol.name.trim_start_matches('#');
             let is_elsewhere = !symbol.parent.is_some_and(|parent| owners.contains(&parent));
-            Some((typo_distance(last.trim_start_matches('#'), name)?, is_elsewhere, index))
+            let last = last.trim_start_matches('#');
+            let shares_a_word =
+                name.len().min(last.len()) > 3 && (name.contains(last) || last.contains(name));
+            let distance = typo_distance(last, name).or(shares_a_word.then_some(usize::MAX))?;
+            Some((distance, is_elsewhere, index))
         };
         let mut near: Vec<_> = all().filter_map(closeness).collect();
         near.sort_unstable();
@@ -118,7 +122,7 @@ impl Outline<'_> {
             0 => "none is defined there, so use `old_text`".to_owned(),
             _ => format!("{opening} {}", listed(names.into_iter())),
         };
-        let doubt = match self.tree.root_node().has_error() {
+        let doubt = match self.has_errors {
             true => " (the parser does not understand all of the file, and may have missed it)",
             false => "",
         };

@@ -7,13 +7,11 @@ use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
-use tree_sitter::{
-    Node, ParseOptions, Parser, QueryCursor, QueryCursorOptions, StreamingIterator, Tree,
-};
+use tree_sitter::{Node, ParseOptions, Parser, QueryCursor, QueryCursorOptions, StreamingIterator};
 
 use super::languages::Language;
 use crate::model::{Code, Refusal};
-use crate::structure::lines::{Lines, joined, skip_back};
+use crate::structure::lines::{Lines, joined};
 
 /// Error recovery is superlinear on some texts, and no real file comes near this.
 const TIME_LIMIT: Duration = Duration::from_secs(8);
@@ -29,6 +27,22 @@ pub enum Role {
     Element,
 }
 
+/// What can lead up to a definition, in the order in which it is usually written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    Notice,
+    Comment,
+    Doc,
+    Decorator,
+    Export,
+}
+
+impl Part {
+    pub fn is_comment(self) -> bool {
+        self <= Self::Doc
+    }
+}
+
 pub struct Symbol {
     pub role: Role,
     pub name: String,
@@ -36,16 +50,20 @@ pub struct Symbol {
     pub labels: Vec<String>,
     pub parent: Option<usize>,
     pub span: Range<usize>,
+    /// Whether it is an element with no end tag.
+    pub is_unclosed: bool,
 }
 
 pub struct Outline<'t> {
     pub language: &'static Language,
     pub text: &'t [u8],
     pub lines: Lines<'t>,
-    pub tree: Tree,
+    pub has_errors: bool,
     pub symbols: Vec<Symbol>,
+    /// In order and disjoint.
+    pieces: Vec<(Part, Range<usize>)>,
     /// The strings of more than one line, in order and disjoint.
-    verbatim: Vec<Range<usize>>,
+    pub verbatim: Vec<Range<usize>>,
     /// The starts of those that are documentation.
     prose: HashSet<usize>,
 }
@@ -56,7 +74,9 @@ struct Marks {
     /// Each with the start of its `@part`.
     symbols: Vec<(Symbol, Option<usize>)>,
     callable: HashSet<usize>,
+    closed: HashSet<usize>,
     void: Vec<Range<usize>>,
+    pieces: Vec<(Part, Range<usize>)>,
     verbatim: Vec<Range<usize>>,
     prose: HashSet<usize>,
 }
@@ -95,8 +115,13 @@ impl<'t> Outline<'t> {
             return Err(too_slow());
         }
         let symbols = marks.nested();
-        let (verbatim, prose) = (joined(marks.verbatim), marks.prose);
-        Ok(Self { language, text, lines: Lines::new(text), tree, symbols, verbatim, prose })
+        let Marks { mut pieces, verbatim, prose, .. } = marks;
+        // Of two marks on one comment the more particular stays, and of nested ones the outer.
+        pieces.sort_by_key(|(part, span)| (span.start, *part == Part::Comment));
+        pieces.dedup_by(|(_, next), (_, kept)| next.start < kept.end);
+        let (lines, verbatim) = (Lines::new(text), joined(verbatim));
+        let has_errors = tree.root_node().has_error();
+        Ok(Self { language, text, lines, has_errors, symbols, pieces, verbatim, prose })
     }
 
     /// The string that the line starting at `offset` is inside of, and whether it is documentation.
@@ -106,10 +131,14 @@ impl<'t> Outline<'t> {
         (offset < span.end).then(|| (span.clone(), self.prose.contains(&span.start)))
     }
 
-    /// The outermost node that is `symbol` and nothing more, or else the nearest around it.
-    pub fn node_of(&self, symbol: &Symbol) -> Node<'_> {
-        let root = self.tree.root_node();
-        root.descendant_for_byte_range(symbol.span.start, symbol.span.end).unwrap_or(root)
+    /// The comment, decorator or keyword that holds the byte at `offset`.
+    pub fn piece_around(&self, offset: usize) -> Option<(Part, Range<usize>)> {
+        let index = self.pieces.partition_point(|(_, span)| span.end <= offset);
+        self.pieces.get(index).filter(|(_, span)| span.start <= offset).cloned()
+    }
+
+    pub fn comment_around(&self, offset: usize) -> Option<Range<usize>> {
+        self.piece_around(offset).filter(|(part, _)| part.is_comment()).map(|(_, span)| span)
     }
 }
 
@@ -124,7 +153,7 @@ impl Marks {
                 "implementation" => Role::Implementation,
                 "element" => Role::Element,
                 _ => {
-                    self.mark(capture, node);
+                    self.mark(text, capture, node);
                     continue;
                 }
             };
@@ -137,7 +166,7 @@ impl Marks {
                 node.named_children(&mut cursor).any(|other| other != *part && !other.is_extra())
             };
             let node = part.filter(is_one_of_several).unwrap_or(node);
-            let end = skip_back(text, node.end_byte(), |byte| byte.is_ascii_whitespace());
+
             let (name, labels) = match role {
                 Role::Element => (format!("#{written}"), Vec::new()),
                 Role::Implementation => {
@@ -149,16 +178,23 @@ impl Marks {
                     (name, label.into_iter().collect())
                 }
             };
-            let span = node.start_byte()..end.max(node.start_byte());
-            let symbol = Symbol { role, name, labels, parent: None, span };
+            let span = trimmed(text, node);
+            let symbol = Symbol { role, name, labels, parent: None, span, is_unclosed: false };
             self.symbols.push((symbol, part.map(|part| part.start_byte())));
         }
     }
 
-    fn mark(&mut self, capture: &str, node: Node) {
+    fn mark(&mut self, text: &[u8], capture: &str, node: Node) {
         let has_lines = node.start_position().row < node.end_position().row;
+        let mut piece = |part| self.pieces.push((part, trimmed(text, node)));
         match capture {
+            "notice" => piece(Part::Notice),
+            "comment" => piece(Part::Comment),
+            "doc" => piece(Part::Doc),
+            "decorator" => piece(Part::Decorator),
+            "export" => piece(Part::Export),
             "callable" => self.callable.extend([node.start_byte()]),
+            "closed" => self.closed.extend([node.start_byte()]),
             "prose" => self.prose.extend([node.start_byte()]),
             "void" => self.void.push(node.byte_range()),
             "verbatim" if has_lines => self.verbatim.push(node.byte_range()),
@@ -180,6 +216,9 @@ impl Marks {
             symbol.parent = open.last().copied();
             if let Ok(tag) = self.void.binary_search_by_key(&symbol.span.start, |tag| tag.start) {
                 symbol.span.end = self.void[tag].end;
+            } else {
+                symbol.is_unclosed =
+                    symbol.role == Role::Element && !self.closed.contains(&symbol.span.start);
             }
             let is_local = symbol.role == Role::Variable
                 && symbol.parent.is_some_and(|parent| symbols[parent].role != Role::Namespace)
@@ -191,6 +230,12 @@ impl Marks {
         }
         symbols
     }
+}
+
+/// The span of `node`, without the whitespace that some kinds end in.
+fn trimmed(text: &[u8], node: Node) -> Range<usize> {
+    let length = text.get(node.byte_range()).map_or(0, |bytes| bytes.trim_ascii_end().len());
+    node.start_byte()..node.start_byte() + length
 }
 
 /// The text of `node` with its whitespace made single spaces, unless it is too long for a name.

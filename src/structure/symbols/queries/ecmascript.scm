@@ -20,3 +20,9 @@
     right: [(arrow_function) (function_expression) (generator_function) (class) (object)])) @definition
 
 [(string) (template_string)] @verbatim
+
+((comment) @doc (#match? @doc "^/\\*\\*"))
+((comment) @notice (#match? @notice "^(///|/\\*!)"))
+(comment) @comment
+(decorator) @decorator
+(export_statement ["export" "default"] @export)

@@ -9,3 +9,8 @@
 
 [(attribute_value) (script_element)] @verbatim
 ((element (start_tag (tag_name) @_tag)) @verbatim (#match? @_tag "(?i)^(pre|textarea)$"))
+
+(comment) @comment
+
+; Where an element with no end tag ends is only the grammar's guess.
+[(element [(end_tag) (self_closing_tag)]) (script_element) (style_element)] @closed

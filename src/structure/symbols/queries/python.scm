@@ -5,3 +5,7 @@
 
 (string) @verbatim
 (block . (expression_statement . (string) @prose .))
+
+((comment) @notice (#match? @notice "^#(!| -\\*-)"))
+(comment) @comment
+(decorator) @decorator

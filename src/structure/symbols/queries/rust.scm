@@ -15,3 +15,8 @@
 (impl_item trait: (_)? @trait type: (_) @name) @implementation
 
 [(string_literal) (raw_string_literal)] @verbatim
+
+[(line_comment (outer_doc_comment_marker)) (block_comment (outer_doc_comment_marker))] @doc
+[(line_comment (inner_doc_comment_marker)) (block_comment (inner_doc_comment_marker))] @notice
+[(line_comment) (block_comment)] @comment
+(attribute_item) @decorator

@@ -11,3 +11,4 @@
 (module name: (_) @name) @namespace
 
 (template_literal_type) @verbatim
+(ambient_declaration "declare" @export)
