@@ -1,5 +1,48 @@
 //! The one request and the one outcome that every interface translates to and from.
 
+mod config;
+mod error;
+mod fields;
+pub mod limits;
+mod outcome;
 mod refusal;
+mod request;
+mod secret;
+mod wire;
 
+pub use config::{CONFIG_FILE, Config};
+pub use error::{Error, Result};
+pub(crate) use fields::Fields;
+pub use outcome::{
+    Applied, FileSummary, Finding, LogEntry, Outcome, Rejection, Report, Status, Validation,
+};
 pub use refusal::{Code, Refusal};
+pub use request::{
+    Action, Controls, Hunk, MatchPolicy, OnError, Operation, Order, Policy, Request,
+};
+pub(crate) use secret::is_secret;
+pub(crate) use wire::parse_json;
+pub use wire::{Input, Overrides, Retry};
+
+/// Implements `Display` and `FromStr` for enums by the names that they have in JSON.
+macro_rules! named_as_in_json {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
+                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
+            }
+        }
+    )+};
+}
+
+pub(crate) use named_as_in_json;
+
+named_as_in_json!(Code, MatchPolicy, OnError, Order, Policy, Status);

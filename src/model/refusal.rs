@@ -1,11 +1,9 @@
 //! Why an operation was refused.
 
-use std::fmt;
-
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Callers branch on these names: add new ones, never rename.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Code {
@@ -51,12 +49,6 @@ pub enum Code {
     Busy,
     /// A project check failed, and the batch was rolled back.
     CheckFailed,
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// A refusal, before it is tied to an operation and a path.

@@ -1,5 +1,16 @@
-//! Bytes as text: encodings, line endings, lines and differences.
+//! Bytes as text: encodings, line endings, lines, words and differences.
 
+mod diff;
+mod document;
+mod encoding;
+pub mod excerpt;
+mod lines;
 mod splice;
+pub mod unified;
+pub mod words;
 
-pub use splice::Splice;
+pub use diff::{Block, Change, align, difference, line_counts, narrow, splices_between};
+pub use document::{Document, Rewritten, fold_endings};
+pub use encoding::{Decoded, Encoding, NotText, decode, text_of};
+pub use lines::{Lines, indentation, is_blank, line_end, line_start};
+pub use splice::{Splice, spliced};

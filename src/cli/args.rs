@@ -1,0 +1,147 @@
+//! The commands and their options. The comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use editgate::compat::Tool;
+use editgate::{MatchPolicy, OnError, Policy};
+
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 refused, or errors found; 2 could not run.";
+const APPLY_EXAMPLE: &str = r#"A JSON request:
+  {"edits": [{"path": "a.json", "old_text": "80", "new_text": "8080"},
+             {"path": "b.yaml", "action": "set", "key": "image.tag", "value": "1.2"}]}
+
+Actions and their fields:
+  replace (default), insert_before, insert_after    old_text, new_text
+  replace_regex                                     pattern, new_text
+  insert_lines, replace_lines, delete_lines         line, end_line, new_text, old_text as a guard
+  prepend, append, create, write                    new_text
+  delete, move, copy, chmod                         to, executable
+  set, remove                                       key, value
+  replace_symbol                                    symbol, new_text
+
+Controls: replace_all, expected_count, occurrence, context_hint, within, match_policy,
+max_distance, expect_sha256, label."#;
+
+/// Applies a batch of file edits: right or refused, never broken, all or nothing.
+#[derive(Parser)]
+#[command(name = "editgate", version, after_help = EXIT_STATUS)]
+pub struct Args {
+    /// The folder to stay in, where relative paths start [default: the git work tree, else the current folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Apply a JSON request, a Begin Patch, SEARCH/REPLACE blocks or a unified diff
+    #[command(after_help = APPLY_EXAMPLE)]
+    Apply(Apply),
+    /// Make one replacement
+    Replace(Replace),
+    /// Run a compatible tool, with its JSON arguments on standard input
+    Call {
+        /// The tool
+        #[arg(value_parser = one_of::<Tool>(&["batch_edit_blocks", "write_from_line", "advanced_file_editor", "edit_file"]))]
+        tool: Tool,
+    },
+    /// Reverse a transaction, unless one of its files has changed since
+    Undo {
+        /// Reply in JSON
+        #[arg(long)]
+        json: bool,
+        /// The transaction [default: the latest; each further undo goes one further back]
+        id: Option<String>,
+    },
+    /// List this root's transactions and refusals, newest first
+    Log {
+        /// Reply in JSON
+        #[arg(long)]
+        json: bool,
+        /// List only this many
+        #[arg(short = 'n', long, value_name = "N")]
+        limit: Option<usize>,
+    },
+}
+
+impl Command {
+    pub fn wants_json(&self) -> bool {
+        match self {
+            Self::Apply(Apply { rules, .. }) | Self::Replace(Replace { rules, .. }) => rules.json,
+            Self::Undo { json, .. } | Self::Log { json, .. } => *json,
+            Self::Call { .. } => true,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Apply {
+    /// The request or patch, or - for standard input
+    #[arg(value_name = "FILE|-")]
+    pub input: PathBuf,
+    /// What to save when an edit fails: nothing, the rest, or what came before it [default: abort]
+    #[arg(long, value_name = "P", value_parser = one_of::<OnError>(&["abort", "skip", "stop"]))]
+    pub on_error: Option<OnError>,
+    #[command(flatten)]
+    pub rules: Rules,
+}
+
+#[derive(clap::Args)]
+pub struct Replace {
+    /// The file
+    pub path: String,
+    /// The text to find, taken literally
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub old: String,
+    /// The text to put there, taken literally
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub new: String,
+    /// Replace every match
+    #[arg(long, visible_alias = "all")]
+    pub replace_all: bool,
+    /// Replace the Nth match
+    #[arg(long, value_name = "N", conflicts_with = "replace_all")]
+    pub occurrence: Option<usize>,
+    /// Look only inside this symbol, key or #id
+    #[arg(long, value_name = "NAME")]
+    pub within: Option<String>,
+    /// How much drift to forgive [default: unicode_punctuation_insensitive]
+    #[arg(long, value_name = "P", value_parser = one_of::<MatchPolicy>(&["exact", "whitespace_insensitive", "unicode_punctuation_insensitive", "bounded_levenshtein"]))]
+    pub match_policy: Option<MatchPolicy>,
+    #[command(flatten)]
+    pub rules: Rules,
+}
+
+#[derive(clap::Args)]
+pub struct Rules {
+    /// Reply in JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Show the diff, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Show the diff, and ask on the terminal before writing
+    #[arg(long, conflicts_with = "dry_run")]
+    pub confirm: bool,
+    /// Which syntax errors refuse the batch [default: no_new_errors]
+    #[arg(long, value_name = "P", value_parser = one_of::<Policy>(&["no_new_errors", "strict", "off"]))]
+    pub validation: Option<Policy>,
+    /// Run this project check of editgate.toml afterwards, and roll back if it fails
+    #[arg(long = "check", value_name = "NAME")]
+    pub checks: Vec<String>,
+}
+
+/// Parses one of `names`, which `--help` and the shell completions then list.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err: std::error::Error + Send + Sync + 'static>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}

@@ -1,0 +1,282 @@
+//! Decides which text each of a file's operations is matched against, and gathers the splices.
+//!
+//! Every operation is first resolved against the text as it was read. It gets a second look,
+//! against the result of the earlier ones, only where that could end differently.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::edited::{Edited, Placed};
+use super::ledger::Ledger;
+use super::resolve::{Found, Kind, Miss, Resolver, Setting, Task};
+use super::watch::Watch;
+use crate::matcher::Texts;
+use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
+use crate::text::Splice;
+
+/// After this many refusals in a file, the later ones get no suggestion and no tolerant second look.
+const THOROUGH_REFUSALS: usize = 25;
+
+/// Runs `tasks` on `view`. `texts` has the old and new text of each.
+pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> Edited {
+    let order = setting.vetted.request.order;
+    let mut as_read = Resolver::new(setting, view, texts, true);
+    let mut snapshots: Vec<_> =
+        tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
+    let is_doubtful = |&position: &usize| match (order, &snapshots[position]) {
+        (Order::Snapshot, _) => false,
+        (Order::Auto, Ok(found)) => {
+            found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match()
+        }
+        _ => true,
+    };
+    let watch =
+        Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0));
+    let mut run = Run {
+        order,
+        as_read,
+        watch,
+        ledger: Ledger::default(),
+        keys: Keys::default(),
+        placed: Vec::new(),
+        refused: Vec::new(),
+    };
+
+    let mut text = Cow::Borrowed(view);
+    let mut position = 0;
+    while position < tasks.len() {
+        let mut current =
+            Resolver::new(setting, &text, &texts[position..], order == Order::Sequential);
+        run.keys.share_current_parse = true;
+        while position < tasks.len()
+            && run.settle(
+                &tasks[position],
+                &texts[position],
+                &mut snapshots[position],
+                &mut current,
+            )
+        {
+            position += 1;
+        }
+        text = Cow::Owned(run.ledger.flush(&text));
+    }
+    Edited::new(
+        setting,
+        run.as_read.lines(),
+        text.into_owned(),
+        run.ledger,
+        run.placed,
+        run.refused,
+    )
+}
+
+/// What the edits so far mean for the next one by key. Key edits fit together if they come from
+/// one parse; from two, each may claim the same comma.
+#[derive(Default)]
+struct Keys {
+    /// One was resolved on a later text, so the rest are too.
+    left_snapshot: bool,
+    /// An element may be gone, so an index may not mean what it did.
+    has_removed: bool,
+    /// Text was edited too, and may have added keys.
+    has_other_edits: bool,
+    /// Every pending splice comes from the parse of the current text.
+    share_current_parse: bool,
+}
+
+struct Run<'a> {
+    order: Order,
+    as_read: Resolver<'a>,
+    watch: Watch<'a>,
+    ledger: Ledger,
+    keys: Keys,
+    placed: Vec<Placed>,
+    refused: Vec<(usize, Refusal)>,
+}
+
+/// The text that a resolution refers to.
+#[derive(Clone, Copy, PartialEq)]
+enum Against {
+    AsRead,
+    Current,
+}
+
+impl Run<'_> {
+    /// Places or refuses one operation. False if the pending splices must be flushed first.
+    fn settle(
+        &mut self,
+        task: &Task,
+        texts: &Texts,
+        snapshot: &mut Result<Found, Miss>,
+        current: &mut Resolver,
+    ) -> bool {
+        let collision =
+            snapshot.as_ref().ok().and_then(|found| self.collision(task, found, current.text()));
+        let mut second = None;
+        if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
+            let shares_parse = task.kind() == Kind::Key
+                && self.keys.share_current_parse
+                && !self.index_may_have_moved(task);
+            if self.ledger.has_pending() && !shares_parse {
+                return false;
+            }
+            let result = current.resolve(task, texts);
+            if self.ledger.has_pending() && result.is_err() {
+                return false;
+            }
+            second = Some(result);
+        }
+        let snapshot = std::mem::replace(snapshot, Ok(Found::default()));
+        let (against, result) = self.choose(task, snapshot, collision, second);
+        let is_as_read = against == Against::AsRead;
+        match result {
+            Ok(found) => {
+                self.placed.push(if is_as_read {
+                    Placed::new(task, &found, &self.as_read)
+                } else {
+                    Placed::new(task, &found, current)
+                });
+                self.place(task, found, against, current.text());
+            }
+            Err(miss) => {
+                let suggest = self.refused.len() < THOROUGH_REFUSALS;
+                let mut refusal = if is_as_read {
+                    self.as_read.explain(texts, miss, suggest)
+                } else {
+                    current.explain(texts, miss, suggest)
+                };
+                if !is_as_read {
+                    refusal.message.insert_str(0, "after the earlier edits, ");
+                }
+                self.refused.push((task.index, refusal));
+            }
+        }
+        true
+    }
+
+    fn collision(&self, task: &Task, found: &Found, text: &[u8]) -> Option<usize> {
+        let anchor = (task.kind() == Kind::Quoted).then_some(found.anchor);
+        found.splices.iter().filter(|_| !self.ledger.is_empty()).find_map(|splice| {
+            match self.ledger.forward(&splice.range) {
+                Ok(range) if range == splice.range => self.ledger.collision(text, splice, anchor),
+                Ok(range) => {
+                    self.ledger.collision(text, &Splice { range, ..splice.clone() }, anchor)
+                }
+                Err(other) => Some(other),
+            }
+        })
+    }
+
+    fn index_may_have_moved(&self, task: &Task) -> bool {
+        let (Action::Set { key, .. } | Action::Remove { key }) = task.action else { return false };
+        self.keys.has_removed && key.contains(|c: char| c.is_ascii_digit())
+    }
+
+    fn wants_second_look(
+        &self,
+        task: &Task,
+        texts: &Texts,
+        snapshot: &Result<Found, Miss>,
+        collides: bool,
+    ) -> bool {
+        let keys = &self.keys;
+        match (self.order, task.kind(), snapshot) {
+            _ if self.ledger.is_empty() => false,
+            (Order::Snapshot, ..) | (Order::Auto, Kind::Positional, _) => false,
+            _ if collides => true,
+            (Order::Sequential, Kind::Quoted, Ok(found)) => {
+                let is_disturbed = |place: &Range<usize>| {
+                    self.ledger.disturbs(&(place.start.saturating_sub(1)..place.end + 1))
+                };
+                found.rung > MatchPolicy::Exact
+                    || task.depends_on_surroundings()
+                    || self.watch.saw(&texts.0)
+                    || found.places.iter().any(is_disturbed)
+            }
+            (Order::Sequential, Kind::Key, Ok(_)) => {
+                keys.left_snapshot || keys.has_removed || keys.has_other_edits
+            }
+            (Order::Sequential, ..) => true,
+            (Order::Auto, _, Err(_)) => {
+                self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0)
+            }
+            (Order::Auto, Kind::Key, Ok(found)) => {
+                let adds_key = found.splices.iter().all(|splice| splice.range.is_empty());
+                (keys.left_snapshot || keys.has_other_edits && adds_key)
+                    && !self.index_may_have_moved(task)
+            }
+            (Order::Auto, _, Ok(found)) => match found.rung {
+                MatchPolicy::Exact => {
+                    task.controls.changes_every_match() && self.watch.saw(&texts.0)
+                }
+                rung => rung > MatchPolicy::WhitespaceInsensitive || self.watch.saw(&texts.0),
+            },
+        }
+    }
+
+    fn choose(
+        &self,
+        task: &Task,
+        snapshot: Result<Found, Miss>,
+        collision: Option<usize>,
+        second: Option<Result<Found, Miss>>,
+    ) -> (Against, Result<Found, Miss>) {
+        let hits_written = matches!(&second, Some(Ok(found)) if found.places.iter().any(|place| self.ledger.is_written(place)));
+        let (every, had_fit) = (task.controls.changes_every_match(), snapshot.is_ok());
+        let snapshot = match (snapshot, collision) {
+            (Ok(found), Some(other)) => Err(self.overlap(&found, other)),
+            (snapshot, _) => snapshot,
+        };
+        let Some(second) = second else { return (Against::AsRead, snapshot) };
+        if self.order == Order::Sequential {
+            return (Against::Current, second);
+        }
+        if every && had_fit && hits_written {
+            let message = "replace_all would also hit text that an earlier edit writes; set \"order\" to \"sequential\" \
+                           to change that too, or to \"snapshot\" to leave it";
+            return (Against::AsRead, Err(Refusal::new(Code::Ambiguous, message).into()));
+        }
+        let takes_second = match (&snapshot, &second) {
+            (Ok(_), _) if task.kind() == Kind::Key => true,
+            (Ok(first), Ok(then)) => then.rung < first.rung,
+            (Ok(first), Err(then)) => then.rung.is_some_and(|rung| rung < first.rung),
+            // With its own place taken, an operation must not move on to a lookalike.
+            (Err(first), Ok(then)) => {
+                let is_meant = collision.is_none()
+                    || hits_written
+                    || every
+                    || task.controls.occurrence.is_some();
+                first.rung.is_none_or(|rung| then.rung <= rung)
+                    && (is_meant || matches!(task.kind(), Kind::Key | Kind::Symbol))
+            }
+            (Err(first), Err(then)) => {
+                first.refusal.code == Code::NotFound && then.refusal.code != Code::NotFound
+            }
+        };
+        if takes_second { (Against::Current, second) } else { (Against::AsRead, snapshot) }
+    }
+
+    fn overlap(&self, found: &Found, other: usize) -> Miss {
+        let lines =
+            found.splices.first().map(|splice| self.as_read.lines().number(splice.range.start));
+        let message =
+            format!("it changes the same text as edit {other}; merge the two into one edit");
+        Miss::on(found.rung, Refusal::new(Code::Overlap, message).at(lines))
+    }
+
+    fn place(&mut self, task: &Task, mut found: Found, against: Against, text: &[u8]) {
+        for splice in found.splices.iter_mut().filter(|_| against == Against::AsRead) {
+            if let Ok(range) = self.ledger.forward(&splice.range) {
+                splice.range = range;
+            }
+        }
+        let ranges: Vec<_> = found.splices.iter().map(|splice| splice.range.clone()).collect();
+        self.ledger.add(task.index, found.anchor, found.splices);
+        self.watch.observe(text, &self.ledger, &ranges);
+        let is_key = task.kind() == Kind::Key;
+        self.keys.left_snapshot |= is_key && against == Against::Current;
+        self.keys.share_current_parse &= is_key && against == Against::Current;
+        self.keys.has_removed |= matches!(task.action, Action::Remove { .. });
+        self.keys.has_other_edits |= !is_key;
+    }
+}

@@ -1,0 +1,359 @@
+//! Turns one operation into splices of one text.
+//!
+//! Invariant: an operation that could mean two places resolves to neither.
+
+mod explain;
+mod hunk;
+mod lines;
+mod pattern;
+mod pick;
+mod quoted;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use pattern::Pattern;
+
+use super::Vetted;
+use crate::matcher::{Matcher, Texts};
+use crate::model::{Action, Applied, Code, Controls, MatchPolicy, Refusal};
+use crate::structure::{Resolved, Structure};
+use crate::text::{Encoding, Lines, Splice, fold_endings, splices_between};
+
+/// What holds for all of a file's operations.
+pub struct Setting<'a> {
+    pub vetted: &'a Vetted<'a>,
+    /// The name of the file's format, or nothing.
+    pub format: &'static str,
+    pub is_secret: bool,
+    /// The file's decoded bytes.
+    pub content: &'a [u8],
+    /// Carriage returns and marks are part of the text, and only exact matches count.
+    pub is_verbatim: bool,
+}
+
+/// An operation and its place in the request.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub index: usize,
+    pub action: &'a Action,
+    pub controls: &'a Controls,
+}
+
+/// How an operation finds its place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Quoted,
+    Pattern,
+    Positional,
+    Key,
+    Symbol,
+    /// It acts on the file as a whole.
+    Whole,
+}
+
+impl<'a> Task<'a> {
+    pub fn kind(&self) -> Kind {
+        match self.action {
+            Action::Replace { old_text, .. }
+                if old_text.is_empty()
+                    && self.controls.hunk.as_ref().is_some_and(|hunk| hunk.anchors.is_empty()) =>
+            {
+                Kind::Positional
+            }
+            Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. } => {
+                Kind::Quoted
+            }
+            Action::ReplaceRegex { .. } => Kind::Pattern,
+            Action::InsertLines { .. }
+            | Action::ReplaceLines { .. }
+            | Action::DeleteLines { .. } => Kind::Positional,
+            Action::Prepend { .. } | Action::Append { .. } => Kind::Positional,
+            Action::Set { .. } | Action::Remove { .. } => Kind::Key,
+            Action::ReplaceSymbol { .. } => Kind::Symbol,
+            Action::Create { .. } | Action::Write { .. } | Action::Delete { .. } => Kind::Whole,
+            Action::Move { .. } | Action::Copy { .. } | Action::Chmod { .. } => Kind::Whole,
+        }
+    }
+
+    /// Whether text other than the match decides where it lands.
+    pub fn depends_on_surroundings(&self) -> bool {
+        let Controls { occurrence, context_hint, within, expected_count, hunk, .. } = self.controls;
+        occurrence.is_some()
+            || context_hint.is_some()
+            || within.is_some()
+            || hunk.is_some()
+            || *expected_count > Some(1)
+    }
+
+    /// The bytes that one of its texts stands for.
+    pub fn bytes(&self, text: &'a str) -> Cow<'a, [u8]> {
+        match &self.controls.hunk {
+            Some(hunk) if hunk.bytewise => Cow::Owned(text.chars().map(|c| c as u8).collect()),
+            _ => Cow::Borrowed(text.as_bytes()),
+        }
+    }
+
+    /// Its old and new text as the view would have them. Those of an insertion share the match.
+    pub fn texts(&self, encoding: Encoding, is_verbatim: bool) -> Texts<'a> {
+        let view = |text: &'a str| match self.bytes(text) {
+            bytes if is_verbatim => bytes,
+            Cow::Borrowed(bytes) => fold_endings(encoding.unmark(bytes)),
+            Cow::Owned(bytes) => Cow::Owned(fold_endings(encoding.unmark(&bytes)).into_owned()),
+        };
+        let joined = |first, second| Cow::Owned([view(first), view(second)].concat());
+        let guard = |old_text: &'a Option<String>| view(old_text.as_deref().unwrap_or_default());
+        match self.action {
+            Action::Replace { old_text, new_text } => (view(old_text), view(new_text)),
+            Action::InsertBefore { old_text, new_text } => {
+                (view(old_text), joined(new_text, old_text))
+            }
+            Action::InsertAfter { old_text, new_text } => {
+                (view(old_text), joined(old_text, new_text))
+            }
+            Action::InsertLines { old_text, new_text, .. }
+            | Action::ReplaceLines { old_text, new_text, .. } => (guard(old_text), view(new_text)),
+            Action::DeleteLines { old_text, .. } => (guard(old_text), view("")),
+            Action::Prepend { new_text }
+            | Action::Append { new_text }
+            | Action::ReplaceSymbol { new_text, .. } => (view(""), view(new_text)),
+            _ => Texts::default(),
+        }
+    }
+
+    /// Its entry in the reply, before anything is known of its file and its lines.
+    pub fn applied(&self) -> Applied {
+        Applied {
+            index: self.index,
+            path: String::new(),
+            label: self.controls.label.clone(),
+            rung: MatchPolicy::Exact,
+            before: None,
+            after: None,
+            count: 1,
+            written: None,
+            note: None,
+            matched: None,
+            diff: None,
+        }
+    }
+}
+
+/// Where an operation lands.
+pub struct Found {
+    pub rung: MatchPolicy,
+    /// In order.
+    pub splices: Vec<Splice>,
+    /// What it matched.
+    pub places: Vec<Range<usize>>,
+    /// Orders its insertions among others at the same offset.
+    pub anchor: usize,
+    pub final_newline: Option<bool>,
+    pub note: Option<String>,
+}
+
+impl Default for Found {
+    fn default() -> Self {
+        Self {
+            rung: MatchPolicy::Exact,
+            splices: Vec::new(),
+            places: Vec::new(),
+            anchor: 0,
+            final_newline: None,
+            note: None,
+        }
+    }
+}
+
+impl Found {
+    fn at(place: Range<usize>, splices: Vec<Splice>) -> Self {
+        Self { splices, anchor: place.start, places: vec![place], ..Self::default() }
+    }
+}
+
+/// Why an operation does not land.
+pub struct Miss {
+    pub refusal: Refusal,
+    /// The rung on which its text matched, if it did.
+    pub rung: Option<MatchPolicy>,
+    /// Its text is not there at all, so the reply should show what is.
+    is_absent: bool,
+}
+
+impl Miss {
+    pub fn on(rung: MatchPolicy, refusal: Refusal) -> Self {
+        Self { rung: Some(rung), ..refusal.into() }
+    }
+}
+
+impl From<Refusal> for Miss {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, rung: None, is_absent: false }
+    }
+}
+
+/// Resolves operations against one text, which it indexes and parses at most once.
+pub struct Resolver<'a> {
+    setting: &'a Setting<'a>,
+    text: &'a [u8],
+    matcher: Matcher<'a>,
+    structure: Structure<'a>,
+    /// Whether a patch's line numbers refer to this text.
+    has_stated_lines: bool,
+    last_hunk: Option<hunk::Landing>,
+    is_unicode: std::cell::OnceCell<bool>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(
+        setting: &'a Setting<'a>,
+        text: &'a [u8],
+        expected: &'a [Texts<'a>],
+        has_stated_lines: bool,
+    ) -> Self {
+        let (matcher, structure) =
+            (Matcher::new(text, expected), Structure::new(setting.format, text));
+        Self {
+            setting,
+            text,
+            matcher,
+            structure,
+            has_stated_lines,
+            last_hunk: None,
+            is_unicode: Default::default(),
+        }
+    }
+
+    pub fn setting(&self) -> &Setting<'a> {
+        self.setting
+    }
+
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    pub fn lines(&self) -> &Lines {
+        self.matcher.lines()
+    }
+
+    pub fn resolve(&mut self, task: &Task, texts: &Texts) -> Result<Found, Miss> {
+        let (old, new) = (&*texts.0, &*texts.1);
+        let occurrence = task.controls.occurrence;
+        let found = match (task.action, &task.controls.hunk) {
+            (Action::Replace { .. }, Some(hunk)) => self.hunk(task, hunk, old, new),
+            (
+                Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. },
+                _,
+            ) => self.quoted(task, old, new),
+            (Action::ReplaceRegex { .. }, _) => {
+                self.pattern(task, self.setting.vetted.pattern(task.index))
+            }
+            (&Action::InsertLines { line, .. }, _) => self.insert_lines(task, line, old, new),
+            (
+                &Action::ReplaceLines { line, end_line, .. }
+                | &Action::DeleteLines { line, end_line, .. },
+                _,
+            ) => self.replace_lines(task, line, end_line, old, new),
+            (Action::Prepend { .. }, _) => Ok(Found::at(0..0, vec![Splice::new(0..0, new)])),
+            (Action::Append { .. }, _) => Ok(self.append(new)),
+            (Action::Set { key, value }, _) => self
+                .structure
+                .set(key, value, occurrence)
+                .map(by_key)
+                .map_err(|refusal| self.discreet(refusal)),
+            (Action::Remove { key }, _) => self
+                .structure
+                .remove(key, occurrence)
+                .map(by_key)
+                .map_err(|refusal| self.discreet(refusal)),
+            (Action::ReplaceSymbol { symbol, .. }, _) => self.symbol(task, symbol, new),
+            _ => Ok(Found::default()),
+        };
+        self.screen(task, old, found)
+    }
+
+    /// The refusals that every kind of operation shares.
+    fn screen(&self, task: &Task, old: &[u8], found: Result<Found, Miss>) -> Result<Found, Miss> {
+        let needs_unicode = match &found {
+            Ok(found) => found
+                .splices
+                .iter()
+                .any(|splice| !splice.text.is_ascii() && str::from_utf8(&splice.text).is_ok()),
+            Err(miss) => miss.is_absent && !old.is_ascii(),
+        };
+        let is_bytewise = task.controls.hunk.as_ref().is_some_and(|hunk| hunk.bytewise);
+        let is_unicode =
+            || *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok());
+        if needs_unicode && !is_bytewise && !self.setting.is_verbatim && !is_unicode() {
+            return Err(not_unicode().into());
+        }
+        let mut found = found?;
+        found.splices.retain(|splice| self.text[splice.range.clone()] != splice.text);
+        let ends_in_newline = self.setting.content.last().is_none_or(|&last| last == b'\n');
+        if found.splices.is_empty()
+            && found.final_newline.is_none_or(|wanted| wanted == ends_in_newline)
+        {
+            return Err(no_change()
+                .at(found.places.first().map(|place| self.lines().number(place.start)))
+                .into());
+        }
+        Ok(found)
+    }
+
+    fn symbol(&self, task: &Task, symbol: &str, new: &[u8]) -> Result<Found, Miss> {
+        let resolved = self.structure.replace_symbol(
+            symbol,
+            &String::from_utf8_lossy(new),
+            task.controls.occurrence,
+        )?;
+        let mut found = Found { note: resolved.note, ..Found::default() };
+        for Splice { range, text } in resolved.splices {
+            refuse_placeholder(task, &self.text[range.clone()], &text)?;
+            found.splices.extend(splices_between(range.start, &self.text[range], &text));
+        }
+        Ok(found)
+    }
+
+    /// A structure's refusal names the keys that are there, which a secret keeps to itself.
+    fn discreet(&self, refusal: Refusal) -> Miss {
+        let message = || {
+            "the key does not fit this file, whose text is not shown since it holds secrets"
+                .to_owned()
+        };
+        if self.setting.is_secret { Refusal { message: message(), ..refusal } } else { refusal }
+            .into()
+    }
+}
+
+fn by_key(Resolved { mut splices, note }: Resolved) -> Found {
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    Found { splices, note, ..Found::default() }
+}
+
+pub fn no_change() -> Refusal {
+    Refusal::new(
+        Code::NoChange,
+        "the new text is the same as the old, line endings aside; drop this edit",
+    )
+}
+
+pub fn not_unicode() -> Refusal {
+    Refusal::new(
+        Code::Encoding,
+        "the file is not UTF-8 and its encoding is not guessed; use only ASCII here, or convert the file to UTF-8",
+    )
+}
+
+/// Refuses a `new` text that only says where parts of `old` would be.
+pub fn refuse_placeholder(task: &Task, old: &[u8], new: &[u8]) -> Result<(), Refusal> {
+    let guarded = task.controls.match_policy > MatchPolicy::Exact;
+    let Some(line) = guarded.then(|| crate::matcher::placeholder(old, new)).flatten() else {
+        return Ok(());
+    };
+    let message = format!(
+        "`{}` would replace code; write that code out, or edit only the lines that change \
+         (if the comment is meant, set \"match_policy\": \"exact\")",
+        crate::text::excerpt::clip(line.trim_ascii(), 80)
+    );
+    Err(Refusal::new(Code::Placeholder, message))
+}

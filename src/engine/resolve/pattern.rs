@@ -1,0 +1,121 @@
+//! `replace_regex`.
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::{Found, Miss, Resolver, Task, pick};
+use crate::model::{Code, Refusal, limits};
+use crate::text::splices_between;
+
+/// A compiled expression and what replaces its matches.
+pub struct Pattern {
+    regex: Regex,
+    /// Literal text, each piece followed by a group or by nothing.
+    template: Vec<(String, Option<usize>)>,
+}
+
+impl Pattern {
+    pub fn new(pattern: &str, new_text: &str) -> Result<Self, String> {
+        // The view has only LF, so a pattern's CRLF has to mean that too.
+        let pattern = pattern.replace("\r\n", "\n").replace(r"\r\n", r"\n");
+        let regex = RegexBuilder::new(&pattern)
+            .multi_line(true)
+            .size_limit(limits::REGEX_BYTES)
+            .build()
+            .map_err(|error| {
+                let cause = error.to_string();
+                let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                format!("`pattern` is not a usable regular expression: {cause}")
+            })?;
+        let template = template(&regex, &new_text.replace("\r\n", "\n"))?;
+        Ok(Self { regex, template })
+    }
+
+    fn expand(&self, text: &[u8], start: usize) -> Vec<u8> {
+        let groups = self
+            .template
+            .iter()
+            .any(|(_, group)| group.is_some())
+            .then(|| self.regex.captures_at(text, start))
+            .flatten();
+        let mut expanded = Vec::new();
+        for (literal, group) in &self.template {
+            expanded.extend(literal.as_bytes());
+            expanded.extend(
+                group
+                    .and_then(|group| groups.as_ref()?.get(group))
+                    .map_or(&[][..], |group| group.as_bytes()),
+            );
+        }
+        expanded
+    }
+}
+
+/// Unlike the regex crate's own templates, `$1_x` is group 1 and then `_x`, and a group that does
+/// not exist is an error and not an empty string.
+fn template(regex: &Regex, mut rest: &str) -> Result<Vec<(String, Option<usize>)>, String> {
+    let mut pieces = Vec::new();
+    while let Some((literal, after)) = rest.split_once('$') {
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let (name, tail) = after
+            .strip_prefix('{')
+            .and_then(|braced| braced.split_once('}'))
+            .unwrap_or(after.split_at(digits));
+        if name.is_empty() {
+            pieces.push((format!("{literal}$"), None));
+            rest = after.strip_prefix('$').unwrap_or(after);
+            continue;
+        }
+        let by_name = || regex.capture_names().position(|known| known == Some(name));
+        let group =
+            name.parse().ok().filter(|&number| number < regex.captures_len()).or_else(by_name);
+        let unknown = || {
+            format!(
+                "`new_text` uses group `{name:.40}`, which `pattern` does not have; write `$$` for a dollar sign"
+            )
+        };
+        pieces.push((literal.to_owned(), Some(group.ok_or_else(unknown)?)));
+        rest = tail;
+    }
+    pieces.push((rest.to_owned(), None));
+    Ok(pieces)
+}
+
+impl Resolver<'_> {
+    pub(super) fn pattern(&self, task: &Task, pattern: &Pattern) -> Result<Found, Miss> {
+        let scope = self.scope(task)?;
+        let all = || pattern.regex.find_iter(self.text).map(|found| found.range());
+        let admitted = all()
+            .filter(|place| scope.is_everything() || scope.admits(self.text, self.lines(), place));
+        let mut places: Vec<_> = admitted.take(pick::enough(task.controls)).collect();
+        // `^` and `$` also match after the final newline, where there is no line.
+        if places.len() > 1 {
+            places.pop_if(|last| last.start == self.text.len());
+        }
+        if places.is_empty() {
+            let elsewhere: Vec<_> = all().take(20).collect();
+            let nowhere = || {
+                Refusal::new(
+                    Code::NotFound,
+                    "pattern matches nothing; note that `.` stops at a newline unless it starts with (?s)",
+                )
+            };
+            return Err(if elsewhere.is_empty() {
+                nowhere()
+            } else {
+                self.out_of_scope(task, &elsewhere)
+            }
+            .into());
+        }
+        let places = self.pick(task, places)?;
+        let (mut splices, mut written) = (Vec::new(), 0);
+        for place in &places {
+            let new = pattern.expand(self.text, place.start);
+            written += new.len();
+            if written > limits::FILE_BYTES {
+                return Err(crate::engine::too_large().into());
+            }
+            splices.extend(splices_between(place.start, &self.text[place.clone()], &new));
+        }
+        Ok(Found { splices, anchor: places[0].start, places, ..Found::default() })
+    }
+}

@@ -1,0 +1,158 @@
+//! Operations that quote the text at their place.
+
+use std::ops::Range;
+
+use super::{Found, Miss, Resolver, Task, no_change, refuse_placeholder};
+use crate::matcher::{Matches, NoMatch, Query};
+use crate::model::{Action, Code, MatchPolicy, Refusal};
+use crate::text::Splice;
+use crate::text::excerpt::name_lines;
+
+const DEFAULT_DISTANCE: usize = 3;
+
+impl Resolver<'_> {
+    pub(super) fn quoted(&self, task: &Task, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
+        self.quoted_among(task, old, new, |_| {})
+    }
+
+    /// `narrow` may drop matches that something other than the text rules out.
+    pub(super) fn quoted_among(
+        &self,
+        task: &Task,
+        old: &[u8],
+        new: &[u8],
+        narrow: impl FnOnce(&mut Vec<Range<usize>>),
+    ) -> Result<Found, Miss> {
+        if old == new {
+            return Err(no_change().into());
+        }
+        let scope = self.scope(task)?;
+        let query = Query {
+            old,
+            new,
+            policy: if self.setting.is_verbatim {
+                MatchPolicy::Exact
+            } else {
+                task.controls.match_policy
+            },
+            max_distance: task.controls.max_distance.unwrap_or(DEFAULT_DISTANCE),
+            whole_lines: task.controls.hunk.is_some(),
+            admits: &|place| scope.admits(self.text, self.matcher.lines(), place),
+            enough: super::pick::enough(task.controls),
+        };
+        let everywhere = |_: &Range<usize>| true;
+        let query =
+            if scope.is_everything() { Query { admits: &everywhere, ..query } } else { query };
+        let mut matches = self.matcher.find(&query).map_err(|why| match why {
+            NoMatch::Absent if !scope.is_everything() => {
+                match self.matcher.find(&Query { admits: &everywhere, ..query }) {
+                    Ok(elsewhere) => self.out_of_scope(task, &elsewhere.places).into(),
+                    Err(_) => absent(),
+                }
+            }
+            NoMatch::Absent => absent(),
+            NoMatch::AlreadyApplied(place) => self.already_applied(&place).into(),
+            NoMatch::TooVague => Refusal::new(
+                Code::Ambiguous,
+                "too many places are within max_distance; quote more text, or lower it",
+            )
+            .into(),
+        })?;
+        narrow(&mut matches.places);
+        let rung = matches.rung;
+        let places = self
+            .pick(task, std::mem::take(&mut matches.places))
+            .map_err(|refusal| Miss::on(rung, refusal))?;
+        refuse_placeholder(task, old, new)?;
+        let splices = self
+            .rewrite(task, &query, &matches, &places)
+            .map_err(|refusal| Miss::on(rung, refusal))?;
+        let (rung, note) = match matches.unnumbered {
+            Some(_) => (
+                rung.max(MatchPolicy::WhitespaceInsensitive),
+                Some("pasted line numbers were dropped".into()),
+            ),
+            None => (rung, None),
+        };
+        Ok(Found { rung, splices, anchor: places[0].start, places, final_newline: None, note })
+    }
+
+    fn rewrite(
+        &self,
+        task: &Task,
+        query: &Query,
+        matches: &Matches,
+        places: &[Range<usize>],
+    ) -> Result<Vec<Splice>, Refusal> {
+        let is_literal = matches.rung == MatchPolicy::Exact && matches.unnumbered.is_none();
+        let added = query.new.len().saturating_sub(query.old.len());
+        let mut splices: Vec<Splice> = Vec::new();
+        let mut per_place = 0;
+        for (count, place) in places.iter().enumerate() {
+            let more = match task.action {
+                Action::InsertBefore { .. } if is_literal => {
+                    vec![Splice::new(place.start..place.start, &query.new[..added])]
+                }
+                Action::InsertAfter { .. } if is_literal => {
+                    vec![Splice::new(place.end..place.end, &query.new[query.old.len()..])]
+                }
+                // The same bytes change in the same way.
+                _ if is_literal && count > 0 => {
+                    let distance = place.start - places[0].start;
+                    let moved = |first: &Splice| {
+                        Splice::new(
+                            first.range.start + distance..first.range.end + distance,
+                            &*first.text,
+                        )
+                    };
+                    splices[..per_place].iter().map(moved).collect()
+                }
+                _ => self
+                    .matcher
+                    .rewrite(query, matches, place)
+                    .map_err(|conflict| self.conflict(conflict, place))?,
+            };
+            if splices
+                .last()
+                .zip(more.first())
+                .is_some_and(|(last, next)| last.range.end > next.range.start)
+            {
+                let lines = [self.lines().number(place.start)];
+                return Err(Refusal::new(Code::Overlap, "two of its matches share the white space that it changes; edit them one by one").at(lines));
+            }
+            per_place = more.len();
+            super::pick::refuse_growth(places.len(), &more)?;
+            splices.extend(more);
+        }
+        Ok(splices)
+    }
+
+    fn already_applied(&self, place: &Range<usize>) -> Refusal {
+        let lines = self.lines().span(place);
+        let message = format!(
+            "new_text is already at {}. If that is this edit, drop it. If not, quote the place exactly, \
+             with \"match_policy\": \"exact\"{}",
+            name_lines(lines),
+            self.show(place, 6)
+        );
+        Refusal::new(Code::AlreadyApplied, message).at([lines[0]])
+    }
+
+    pub(super) fn conflict(
+        &self,
+        conflict: crate::matcher::Conflict,
+        place: &Range<usize>,
+    ) -> Refusal {
+        let lines = self.lines().span(place);
+        let message = format!(
+            "{conflict}; quote {} exactly{}",
+            name_lines(lines),
+            self.show(place, super::explain::SHOWN_LINES)
+        );
+        Refusal::new(Code::Conflict, message).at([lines[0]])
+    }
+}
+
+fn absent() -> Miss {
+    Miss { is_absent: true, ..Refusal::new(Code::NotFound, "old_text is not in the file").into() }
+}

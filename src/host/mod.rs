@@ -1,0 +1,23 @@
+//! The disk and other processes. Nothing outside this module touches either.
+
+mod checks;
+mod commit;
+mod fault;
+mod journal;
+mod lock;
+mod neighbours;
+mod platform;
+mod record;
+mod recovery;
+mod root;
+mod stage;
+mod state;
+
+pub use checks::run_check;
+pub use commit::Session;
+pub use journal::{Ending, Entry};
+pub use neighbours::likely_path;
+pub use record::About;
+pub use root::{Files, Root};
+pub use state::State;
+use state::new_id;

@@ -1,0 +1,296 @@
+//! Finds where an edit's `old_text` sits in a file, and what to write there.
+//!
+//! Invariant: a view in, byte ranges out, no I/O. The first rung of the ladder with any match
+//! decides, and every match on it is reported: picking one is the caller's job.
+
+mod edges;
+mod fuzzy;
+mod indent;
+mod likeness;
+mod merge;
+mod merge_line;
+mod nearest;
+mod numbers;
+mod placeholder;
+mod search;
+mod squash;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use crate::model::MatchPolicy;
+use crate::text::{Lines, Splice, is_blank, splices_between};
+use edges::Edges;
+pub use merge::Conflict;
+pub use nearest::Nearest;
+pub use placeholder::placeholder;
+use search::{Search, occurrences};
+use squash::{Squashed, squash};
+
+/// An `old_text` and its `new_text`, with LF endings.
+pub type Texts<'a> = (Cow<'a, [u8]>, Cow<'a, [u8]>);
+
+/// What to look for.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub old: &'a [u8],
+    pub new: &'a [u8],
+    pub policy: MatchPolicy,
+    pub max_distance: usize,
+    pub whole_lines: bool,
+    /// Matches that this does not admit do not count.
+    pub admits: &'a dyn Fn(&Range<usize>) -> bool,
+    /// The search may stop at this many matches.
+    pub enough: usize,
+}
+
+/// Every match on the deciding rung.
+pub struct Matches {
+    pub rung: MatchPolicy,
+    /// In order, and never none. On a tolerant rung they run from word to word.
+    pub places: Vec<Range<usize>>,
+    /// The texts without their pasted line numbers, if they had any.
+    pub unnumbered: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Matches {
+    /// The same matches of `old`, for a `new` text that the query did not have.
+    pub fn with_new_text(self, old: &[u8], new: &[u8]) -> Self {
+        Self { unnumbered: self.unnumbered.and_then(|_| numbers::strip(old, new)), ..self }
+    }
+}
+
+/// Why there is nothing to change.
+pub enum NoMatch {
+    Absent,
+    /// The new text is at this place.
+    AlreadyApplied(Range<usize>),
+    /// Too many windows are within the distance to tell them apart.
+    TooVague,
+}
+
+/// Matches many edits against one text. Each index is built when it is first needed.
+pub struct Matcher<'t> {
+    text: &'t [u8],
+    /// The edits that may be asked for, so that one pass can find them all.
+    expected: &'t [Texts<'t>],
+    lines: OnceCell<Lines>,
+    squashed: OnceCell<Squashed<'t>>,
+    old_texts: Search,
+    new_texts: Search,
+    loose_texts: Search,
+}
+
+impl<'t> Matcher<'t> {
+    pub fn new(text: &'t [u8], expected: &'t [Texts<'t>]) -> Self {
+        let [old_texts, new_texts, loose_texts] = Default::default();
+        Self {
+            text,
+            expected,
+            lines: OnceCell::new(),
+            squashed: OnceCell::new(),
+            old_texts,
+            new_texts,
+            loose_texts,
+        }
+    }
+
+    pub fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| Lines::new(self.text))
+    }
+
+    fn squashed(&self) -> &Squashed<'t> {
+        self.squashed.get_or_init(|| Squashed::new(self.text))
+    }
+
+    /// Climbs the ladder with the texts as they are given, and then without line numbers.
+    pub fn find(&self, query: &Query) -> Result<Matches, NoMatch> {
+        let unnumbered =
+            || numbers::strip(query.old, query.new).filter(|_| query.policy > MatchPolicy::Exact);
+        let as_given = self.climb(query);
+        let Some((old, new)) = as_given.is_err().then(unnumbered).flatten() else {
+            return as_given;
+        };
+        if is_blank(&old) || self.climb(&Query { new: &[], ..*query }).is_ok() {
+            return as_given;
+        }
+        let matches = self.climb(&Query { old: &old, new: &new, whole_lines: true, ..*query })?;
+        Ok(Matches { unnumbered: Some((old, new)), ..matches })
+    }
+
+    /// The splices that carry the edit out at `place`, one of `matches`.
+    pub fn rewrite(
+        &self,
+        query: &Query,
+        matches: &Matches,
+        place: &Range<usize>,
+    ) -> Result<Vec<Splice>, Conflict> {
+        let (old, new) =
+            matches.unnumbered.as_ref().map_or((query.old, query.new), |(old, new)| (old, new));
+        if matches.rung == MatchPolicy::Exact {
+            return Ok(splices_between(place.start, old, new));
+        }
+        let whole_lines = query.whole_lines || matches.unnumbered.is_some();
+        let (region, merged) = merge::merge(self.text, place, old, new, whole_lines)?;
+        Ok(splices_between(region.start, &self.text[region], &merged))
+    }
+
+    /// The text that is most like `old`.
+    pub fn nearest(&self, old: &[u8]) -> Option<Nearest> {
+        nearest::nearest(self.text, self.lines(), self.squashed(), old)
+    }
+
+    /// Every place of `needle`, exactly or else tolerantly.
+    pub fn mentions(&self, needle: &[u8]) -> Vec<Range<usize>> {
+        let (policy, admits) = (MatchPolicy::default(), &|_: &Range<usize>| true);
+        let query = Query {
+            old: needle,
+            new: &[],
+            policy,
+            max_distance: 0,
+            whole_lines: false,
+            admits,
+            enough: usize::MAX,
+        };
+        self.climb(&query).map(|matches| matches.places).unwrap_or_default()
+    }
+
+    fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {
+        let found = |rung, places| Ok(Matches { rung, places, unnumbered: None });
+        let starts =
+            self.old_texts.starts(self.text, query.old, self.expected.iter().map(|texts| &texts.0));
+        let exact = starts.iter().map(|&start| start as usize..start as usize + query.old.len());
+        let exact: Vec<_> =
+            exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
+        if query.policy == MatchPolicy::Exact {
+            return if exact.is_empty() {
+                Err(NoMatch::Absent)
+            } else {
+                found(MatchPolicy::Exact, exact)
+            };
+        }
+        if !exact.is_empty() {
+            let applied = |start: usize| {
+                Some(start..start + query.new.len()).filter(|place| self.counts(query, place))
+            };
+            return match all_inside(
+                self.text,
+                exact.iter().map(|place| place.start),
+                query.old,
+                query.new,
+                applied,
+            ) {
+                Some(place) => Err(NoMatch::AlreadyApplied(place)),
+                None => found(MatchPolicy::Exact, exact),
+            };
+        }
+        if let Some(place) = self.place_of_new_text(query) {
+            return Err(NoMatch::AlreadyApplied(place));
+        }
+        let (rung, places) = self.tolerant(query)?;
+        if places.is_empty() { Err(NoMatch::Absent) } else { found(rung, places) }
+    }
+
+    /// Whether the same bytes at `place` count as an exact match.
+    fn counts(&self, query: &Query, place: &Range<usize>) -> bool {
+        let fits = match query.whole_lines {
+            true => edges::is_whole_lines(self.text, place),
+            false => query.policy == MatchPolicy::Exact || edges::is_exact(self.text, place),
+        };
+        fits && (query.admits)(place)
+    }
+
+    fn place_of_new_text(&self, query: &Query) -> Option<Range<usize>> {
+        let at = |start: usize| start..start + query.new.len();
+        let is_part_of_old = || {
+            occurrences(query.old, query.new).any(|start| edges::is_exact(query.old, &at(start)))
+        };
+        if is_blank(query.new) || is_part_of_old() {
+            return None;
+        }
+        let starts =
+            self.new_texts.starts(self.text, query.new, self.expected.iter().map(|texts| &texts.1));
+        let mut places = starts.iter().map(|&start| at(start as usize));
+        places.find(|place| edges::is_whole_words(self.text, place) && self.counts(query, place))
+    }
+
+    fn tolerant(&self, query: &Query) -> Result<(MatchPolicy, Vec<Range<usize>>), NoMatch> {
+        let (squashed, needle) = (self.squashed(), squash(query.old));
+        if needle.is_empty() {
+            return Err(NoMatch::Absent);
+        }
+        let in_source = |window: &Range<usize>, edges: Edges| {
+            Some(squashed.source(window.start, window.end))
+                .filter(|place| edges.fit(self.text, place) && (query.admits)(place))
+        };
+        let edges = Edges::of(query.old, query.whole_lines);
+        let starts = self.loose_texts.starts(
+            squashed.bytes(),
+            &needle,
+            self.expected.iter().map(|texts| squash(&texts.0)),
+        );
+        let (mut spaced, mut typographic) = (Vec::new(), Vec::new());
+        let solid = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
+        for start in starts.iter().map(|&start| start as usize) {
+            let Some(place) = in_source(&(start..start + needle.len()), edges) else { continue };
+            if solid(&self.text[place.clone()]).eq(solid(query.old)) {
+                spaced.push((start, place));
+            } else if query.policy > MatchPolicy::WhitespaceInsensitive {
+                typographic.push((start, place));
+            }
+            if spaced.len() == query.enough {
+                break;
+            }
+        }
+        let (rung, matches) = match spaced.is_empty() {
+            true => (MatchPolicy::UnicodePunctuationInsensitive, typographic),
+            false => (MatchPolicy::WhitespaceInsensitive, spaced),
+        };
+        if matches.is_empty() && query.policy == MatchPolicy::BoundedLevenshtein {
+            let accept = |window: &Range<usize>| in_source(window, edges).is_some();
+            let windows =
+                fuzzy::windows(squashed.bytes(), &needle, query.max_distance, query.enough, accept);
+            let places = windows
+                .map_err(|_| NoMatch::TooVague)?
+                .into_iter()
+                .map(|window| squashed.source(window.start, window.end));
+            return Ok((MatchPolicy::BoundedLevenshtein, places.collect()));
+        }
+        // An insertion that was sent with drift is as likely to be sent twice as an exact one.
+        let new = squash(query.new);
+        let applied = |start: usize| {
+            in_source(&(start..start + new.len()), Edges::of(query.new, query.whole_lines))
+        };
+        match all_inside(
+            squashed.bytes(),
+            matches.iter().map(|(start, _)| *start),
+            &needle,
+            &new,
+            applied,
+        ) {
+            Some(place) => Err(NoMatch::AlreadyApplied(place)),
+            None => Ok((rung, matches.into_iter().map(|(_, place)| place).collect())),
+        }
+    }
+}
+
+/// If each of the `starts` of `old` lies in a longer `new` that `applied` confirms, the last such.
+fn all_inside(
+    text: &[u8],
+    starts: impl Iterator<Item = usize>,
+    old: &[u8],
+    new: &[u8],
+    applied: impl Fn(usize) -> Option<Range<usize>>,
+) -> Option<Range<usize>> {
+    if new.len() <= old.len() {
+        return None;
+    }
+    let offsets: Vec<usize> = occurrences(new, old).collect();
+    let mut last = None;
+    for start in starts {
+        let around = offsets.iter().filter_map(|offset| start.checked_sub(*offset));
+        last = Some(around.filter(|&at| text[at..].starts_with(new)).find_map(&applied)?);
+    }
+    last
+}

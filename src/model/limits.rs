@@ -1,0 +1,14 @@
+//! The sizes past which input is refused.
+
+/// The largest file that is edited or checked, in bytes.
+pub const FILE_BYTES: usize = 256 << 20;
+/// The largest request or patch, in bytes.
+pub const REQUEST_BYTES: usize = 256 << 20;
+/// The most operations in one request.
+pub const OPERATIONS: usize = 100_000;
+/// The most places that one operation may change.
+pub const PLACES: usize = 2_000_000;
+/// The largest compiled regular expression, in bytes.
+pub const REGEX_BYTES: usize = 10 << 20;
+/// The largest `max_distance`.
+pub const DISTANCE: usize = 32;

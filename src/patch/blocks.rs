@@ -1,0 +1,209 @@
+//! SEARCH/REPLACE blocks, as Aider, Cline and Roo write them.
+
+use bstr::ByteSlice;
+
+use super::Line;
+use super::body::operation;
+use crate::model::{Action, Hunk, Operation, Result};
+
+const FENCE_TAGS: [&str; 5] = ["source", "code", "pre", "codeblock", "sourcecode"];
+/// Each possible divider is one more search of the file.
+const MOST_DIVIDERS: usize = 16;
+
+/// The width of the run of one of `signs` that, with `word`, is all of `line`.
+fn marker(line: &Line, signs: &[u8], word: &str) -> Option<usize> {
+    let text = line.text.trim_ascii();
+    let sign = text.first().filter(|sign| signs.contains(sign))?;
+    let width = text.iter().take_while(|byte| *byte == sign).count();
+    let rest = text[width..].trim_ascii_start().strip_prefix(word.as_bytes())?;
+    (width >= 3 && (rest.is_empty() || rest == b">" && !word.is_empty())).then_some(width)
+}
+
+fn opener(line: &Line) -> Option<usize> {
+    marker(line, b"<-", "SEARCH")
+}
+
+fn divider(line: &Line) -> Option<usize> {
+    marker(line, b"=", "")
+}
+
+fn closer(line: &Line) -> Option<usize> {
+    marker(line, b">+", "REPLACE")
+}
+
+pub fn starts(line: &Line) -> bool {
+    opener(line).is_some()
+}
+
+pub fn parse(lines: &[Line], given_path: Option<&str>) -> Result<Vec<Operation>> {
+    let mut operations: Vec<Operation> = Vec::new();
+    let mut rest = lines;
+    loop {
+        let (prose, block) = rest.split_at(rest.iter().position(starts).unwrap_or(rest.len()));
+        if let Some(stray) = prose.iter().find(|line| closer(line).is_some()) {
+            return Err(stray.error("this REPLACE marker has no SEARCH marker; if it is text, make the block's own markers wider"));
+        }
+        let Some((open, after)) = block.split_first() else { return Ok(operations) };
+        let last_path = || operations.last().map(|operation| operation.path.clone());
+        let path = given_path.map(str::to_owned).or_else(|| file_name(prose)).or_else(last_path);
+        let path = path.ok_or_else(|| {
+            open.error("the block names no file; put the path alone on the line above it")
+        })?;
+        let width = opener(open).unwrap_or(0);
+        let end = end_of_block(after, width).ok_or_else(|| {
+            open.error("this block is cut off before its `>>>>>>> REPLACE`; send it again whole")
+        })?;
+        operations.push(translate(&path, open, &after[..end], width)?);
+        rest = &after[end + 1..];
+    }
+}
+
+/// A closer as wide as the opener wins. Markers of other widths before it are text.
+fn end_of_block(lines: &[Line], width: usize) -> Option<usize> {
+    let block =
+        &lines[..lines.iter().position(|line| opener(line) == Some(width)).unwrap_or(lines.len())];
+    let own = &block[..block.iter().position(starts).unwrap_or(block.len())];
+    // Aider also takes a second divider for the closer.
+    let second_divider = || {
+        let [_, second] =
+            (0..own.len()).filter(|&at| divider(&own[at]) == Some(width)).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        own.get(second + 1).map_or(own.len() < lines.len(), is_fence).then_some(second)
+    };
+    let closed_by = |lines: &[Line], fits: &dyn Fn(usize) -> bool| {
+        lines.iter().position(|line| closer(line).is_some_and(fits))
+    };
+    closed_by(block, &|other| other == width)
+        .or_else(|| closed_by(own, &|_| true))
+        .or_else(second_divider)
+}
+
+fn translate(path: &str, open: &Line, mut lines: &[Line], width: usize) -> Result<Operation> {
+    let mut hunk = Hunk::default();
+    let mut has_hints = false;
+    while let Some(hint) = lines.first().filter(|line| {
+        line.text.starts_with(b":start_line:") || line.text.starts_with(b":end_line:")
+    }) {
+        let number = hint
+            .text
+            .strip_prefix(b":start_line:")
+            .and_then(|number| number.trim_ascii().to_str().ok()?.parse().ok());
+        hunk.line = number.filter(|&line| line > 0).or(hunk.line);
+        (lines, has_hints) = (&lines[1..], true);
+    }
+    let has_rule = lines.first().is_some_and(|line| line.text.trim_ascii() == b"-------");
+    let lines = &lines[usize::from(has_rule && has_hints)..];
+
+    let mut dividers: Vec<usize> =
+        (0..lines.len()).filter(|&at| divider(&lines[at]).is_some()).collect();
+    if dividers.iter().any(|&at| divider(&lines[at]) == Some(width)) {
+        dividers.retain(|&at| divider(&lines[at]) == Some(width));
+    }
+    if dividers.len() > MOST_DIVIDERS {
+        return Err(open.error("the block has too many ======= lines to tell its divider; make its three markers wider"));
+    }
+    let reading =
+        |from: usize, at: usize| Ok((text(open, &lines[from..at])?, text(open, &lines[at + 1..])?));
+    let mut readings = dividers.iter().map(|&at| reading(0, at)).collect::<Result<Vec<_>>>()?;
+    // Without a line hint, Roo's rule may be its own or the file's.
+    if has_rule && !has_hints {
+        readings.extend(
+            dividers
+                .iter()
+                .filter(|&&at| at > 1)
+                .map(|&at| reading(1, at))
+                .collect::<Result<Vec<_>>>()?,
+        );
+    }
+    if readings.is_empty() {
+        return Err(open.error("this block has no ======= between its old and new text"));
+    }
+    let (old_text, new_text) = readings.remove(0);
+    if old_text.trim().is_empty() && old_text.len() <= 1 {
+        return Ok(operation(path, Action::Create { new_text, executable: None }, Hunk::default()));
+    }
+    Ok(operation(
+        path,
+        Action::Replace { old_text, new_text },
+        Hunk { other_readings: readings, ..hunk },
+    ))
+}
+
+fn text(open: &Line, lines: &[Line]) -> Result<String> {
+    let mut text = Vec::new();
+    for line in lines {
+        // Roo's backslash before a line that would read as a marker.
+        let is_marker = |rest: &&[u8]| {
+            ["<<<<<<<", "=======", ">>>>>>>", "-------", ":start_line:", ":end_line:"]
+                .iter()
+                .any(|start| rest.starts_with_str(start))
+        };
+        text.extend_from_slice(
+            line.text.strip_prefix(b"\\").filter(is_marker).unwrap_or(line.text),
+        );
+        text.push(b'\n');
+    }
+    open.utf8(text)
+}
+
+fn is_fence(line: &Line) -> bool {
+    let text = line.text.trim_ascii();
+    let tag = text
+        .strip_prefix(b"<")
+        .and_then(|tag| tag.strip_suffix(b">"))
+        .map(|tag| tag.strip_prefix(b"/").unwrap_or(tag));
+    Line { text, ..*line }.is_fence()
+        || tag.is_some_and(|tag| FENCE_TAGS.iter().any(|known| known.as_bytes() == tag))
+}
+
+/// The path just above a block: on its own line, inside or above the fence, or joined to it.
+fn file_name(prose: &[Line]) -> Option<String> {
+    for line in prose.iter().rev().filter(|line| !line.text.trim_ascii().is_empty()).take(3) {
+        let text = line.text.to_str().ok()?.trim();
+        if !is_fence(line) {
+            return named_in(text);
+        }
+        let info = text.trim_start_matches(['`', '~']);
+        if !text.starts_with('<') && info.contains(['.', '/']) {
+            return info.rsplit([' ', ':']).next().map(str::to_owned);
+        }
+    }
+    None
+}
+
+fn named_in(line: &str) -> Option<String> {
+    let bare = line
+        .trim_end_matches(':')
+        .trim_start_matches('#')
+        .trim()
+        .trim_matches(['`', '*'])
+        .trim_end_matches(':');
+    let is_path = |word: &str| {
+        word.contains('/')
+            || word.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+    };
+    let words: Vec<&str> = bare.split_whitespace().collect();
+    match words[..] {
+        [word]
+            if is_path(word)
+                || !line.ends_with([':', '.', '!', '?', ','])
+                    && word.contains(char::is_alphabetic) =>
+        {
+            Some(word.into())
+        }
+        [label, path] if label.ends_with(':') || matches!(label, "//" | "-") => named_in(path),
+        // A sentence that names a file is not passed over for the last block's file.
+        _ if line.ends_with(':') && bare.contains(['`', '*']) || line.contains('`') => {
+            let mut quoted = line
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .filter(|word| is_path(word) && !word.contains([' ', '(']));
+            quoted.next().filter(|_| quoted.next().is_none()).map(str::to_owned)
+        }
+        [.., last] if is_path(last) && !last.ends_with(['.', ')']) => Some(bare.into()),
+        _ => None,
+    }
+}
