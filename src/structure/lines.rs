@@ -6,37 +6,41 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::text;
+
+/// The lines of a text by offset, indexed when they are first needed.
 pub struct Lines<'t> {
     text: &'t [u8],
-    newlines: OnceLock<Vec<usize>>,
+    index: OnceLock<text::Lines>,
 }
 
 impl<'t> Lines<'t> {
     pub fn new(text: &'t [u8]) -> Self {
-        Self { text, newlines: OnceLock::new() }
+        Self { text, index: OnceLock::new() }
     }
 
-    fn newlines(&self) -> &[usize] {
-        self.newlines.get_or_init(|| memchr::memchr_iter(b'\n', self.text).collect())
+    fn index(&self) -> &text::Lines {
+        self.index.get_or_init(|| text::Lines::new(self.text))
     }
 
     /// The number of the line that holds `offset`, from 1.
     pub fn number(&self, offset: usize) -> usize {
-        self.newlines().partition_point(|&newline| newline < offset) + 1
+        self.index().number(offset)
     }
 
     pub fn start(&self, offset: usize) -> usize {
-        self.number(offset).checked_sub(2).map_or(0, |before| self.newlines()[before] + 1)
+        self.index().start(self.number(offset))
     }
 
     /// Where the line's newline is.
     pub fn end(&self, offset: usize) -> usize {
-        self.newlines().get(self.number(offset) - 1).copied().unwrap_or(self.text.len())
+        let next = self.next(offset);
+        next - usize::from(next > offset && self.text[next - 1] == b'\n')
     }
 
     /// Where the next line starts.
     pub fn next(&self, offset: usize) -> usize {
-        (self.end(offset) + 1).min(self.text.len())
+        self.index().start(self.number(offset) + 1)
     }
 
     pub fn column(&self, offset: usize) -> usize {
@@ -84,7 +88,7 @@ pub fn is_blank(byte: u8) -> bool {
 }
 
 pub fn indent_of(line: &[u8]) -> &str {
-    str::from_utf8(&line[..skip(line, 0, is_blank)]).unwrap_or_default()
+    str::from_utf8(text::indentation(line)).unwrap_or_default()
 }
 
 /// The first offset at or after `from` whose byte is not `skipped`.

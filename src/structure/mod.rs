@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use self::document::{Document, Syntax};
 use self::keys::{Draft, KeyPath};
-pub use self::schema::{Schema, schema_reference};
+pub use self::schema::{Schema, beside, schema_reference};
 use self::symbols::{Language, Outline};
 use crate::model::{Code, Refusal};
 use crate::text::Splice;

@@ -180,8 +180,7 @@ impl Draft {
             first.is_some_and(|first| first < document[id].position) && !is_removed(id)
         };
         let indexes_past_a_removal = located.missing.first().is_some_and(|step| step.name != "-")
-            && first_removed(id).is_some()
-            && !self.claimed.contains(&id);
+            && first_removed(id).is_some();
         let key = &located.path.written;
         if indexes_past_a_removal || document.ancestry(id).any(has_moved) {
             let message = format!(

@@ -40,7 +40,7 @@ pub fn address(index: usize) -> String {
 
 impl Bundle {
     pub fn load(path: &str, load: Load) -> Result<Self, String> {
-        let mut files = vec![read(normalized("", path), load)?];
+        let mut files = vec![read(beside("", path), load)?];
         // What each `$id` names: a whole file, or `None` for a part of one.
         let mut ids: HashMap<String, Option<usize>> = HashMap::new();
         let mut failures = HashMap::new();
@@ -52,10 +52,9 @@ impl Bundle {
                 ids.entry(base.to_owned()).or_insert(is_top.then_some(next));
                 let target = split_reference(schema).map(|(target, _)| target);
                 let local = target.filter(|target| !has_scheme(target));
-                wanted
-                    .extend(local.map(|target| {
-                        (resolved(base, target), normalized(path, &decoded(target)))
-                    }));
+                wanted.extend(
+                    local.map(|target| (resolved(base, target), beside(path, &decoded(target)))),
+                );
             });
             for (absolute, path) in wanted {
                 let is_known = ids.contains_key(&absolute) || failures.contains_key(&path);
@@ -80,8 +79,7 @@ impl Bundle {
             walk(schema, &address(index), true, &mut |schema, base, _| {
                 meter::install(schema);
                 let Some((target, fragment)) = split_reference(schema) else { return };
-                let (absolute, local) =
-                    (resolved(base, target), normalized(path, &decoded(target)));
+                let (absolute, local) = (resolved(base, target), beside(path, &decoded(target)));
                 let number = match ids.get(&absolute) {
                     Some(None) => return,
                     Some(number) => *number,
@@ -134,7 +132,8 @@ impl Retrieve for Bundle {
 }
 
 fn read(path: String, load: Load) -> Result<File, String> {
-    let bytes = load(&path)?;
+    let name = quoted(&path);
+    let bytes = load(&path).map_err(|cause| format!("{name}: {cause}"))?;
     let text = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
     let syntax = match path.rsplit('.').next() {
         Some("yaml" | "yml") => Syntax::Yaml,
@@ -143,7 +142,6 @@ fn read(path: String, load: Load) -> Result<File, String> {
         _ if text.trim_ascii_start().starts_with(b"{") => Syntax::Json,
         _ => Syntax::Yaml,
     };
-    let name = quoted(&path);
     let document = Document::parse(syntax, text).map_err(|refusal| {
         format!("{name} does not parse at line {}", refusal.lines.first().unwrap_or(&1))
     })?;
@@ -213,8 +211,8 @@ fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// `path` as seen from the file `from`. What climbs out of the root is left for `load` to refuse.
-fn normalized(from: &str, path: &str) -> String {
+/// `path` as seen from the file `from`. What climbs out of the root is left for the reader to refuse.
+pub fn beside(from: &str, path: &str) -> String {
     let folder = from.rsplit_once('/').filter(|_| !path.starts_with('/')).map(|(folder, _)| folder);
     let mut parts: Vec<&str> = Vec::new();
     for (index, part) in

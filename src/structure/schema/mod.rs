@@ -15,6 +15,7 @@ use editgate_validators::{Code, Problem, Severity, with_stack_for};
 use jsonschema::{Draft, Validator};
 use serde_json::Value;
 
+pub use self::bundle::beside;
 use self::bundle::{Bundle, address};
 use self::explain::{Explainer, Violation};
 pub use self::reference::schema_reference;
