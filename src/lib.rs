@@ -32,7 +32,7 @@ mod model;
 mod parallel;
 pub mod patch;
 pub mod render;
-mod structure;
+pub mod structure;
 mod text;
 mod workspace;
 

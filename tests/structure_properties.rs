@@ -5,9 +5,8 @@
 
 use std::sync::LazyLock;
 
-use editgate::model::Code;
-use editgate::structure::Structure;
-use editgate::text::Splice;
+use editgate::Code;
+use editgate::structure::{Splice, Structure};
 use regex::Regex;
 use serde_json::{Value, json};
 

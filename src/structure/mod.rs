@@ -20,7 +20,7 @@ use self::keys::{Draft, KeyPath};
 pub use self::schema::{Schema, beside, schema_reference};
 use self::symbols::{Language, Outline};
 use crate::model::{Code, Refusal};
-use crate::text::Splice;
+pub use crate::text::Splice;
 
 /// What an operation comes to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

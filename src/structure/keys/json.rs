@@ -119,7 +119,7 @@ impl Habits {
     }
 }
 
-/// The colon of a member with its spaces, unless a comment, a line break or alignment is in the way.
+/// The colon of a member with its spaces, unless a comment, a newline or alignment is there.
 fn colon_of<'t>(document: &Document<'t>, member: &Node) -> Option<&'t str> {
     let (text, end) = (document.bytes(), member.value.start);
     let start = skip_back(text, end, |byte| is_blank(byte) || byte == b':');

@@ -211,7 +211,7 @@ fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// `path` as seen from the file `from`. What climbs out of the root is left for the reader to refuse.
+/// `path` as seen from the file `from`. What leaves the root is for the reader to refuse.
 pub fn beside(from: &str, path: &str) -> String {
     let folder = from.rsplit_once('/').filter(|_| !path.starts_with('/')).map(|(folder, _)| folder);
     let mut parts: Vec<&str> = Vec::new();

@@ -57,7 +57,7 @@ fn choose<'o>(
     occurrence: Option<usize>,
 ) -> Result<&'o Symbol, Refusal> {
     let mut found = old.find(wanted)?;
-    // A type's name means the type itself, and its `impl` blocks only where it is defined elsewhere.
+    // A type's name means the type itself, and its `impl` blocks only if it is not defined here.
     let is_block = |&index: &usize| old.symbols[index].role == Role::Implementation;
     if !found.iter().all(is_block) {
         found.retain(|index| !is_block(index));
