@@ -25,6 +25,8 @@ pub struct Root {
     path: PathBuf,
     /// Where relative paths start.
     base: PathBuf,
+    /// Where to keep its state, if not in the usual places.
+    pub state_home: Option<PathBuf>,
 }
 
 /// What is known of a source besides its content.
@@ -84,7 +86,10 @@ impl Root {
     fn new(path: PathBuf, base: PathBuf) -> Result<Self> {
         let dir = Dir::open_ambient_dir(&path, cap_std::ambient_authority())
             .map_err(Error::io("open the root", path.display()))?;
-        Ok(Self { dir, path, base })
+        let state_home = std::env::var_os("EDITGATE_STATE_DIR")
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from);
+        Ok(Self { dir, path, base, state_home })
     }
 
     pub fn path(&self) -> &Path {

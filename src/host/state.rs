@@ -63,9 +63,7 @@ impl State {
     }
 
     fn candidates(root: &Root) -> Vec<PathBuf> {
-        let configured = std::env::var_os("EDITGATE_STATE_DIR")
-            .filter(|path| !path.is_empty())
-            .and_then(|path| std::path::absolute(path).ok());
+        let configured = root.state_home.as_ref().and_then(|path| std::path::absolute(path).ok());
         let mut homes = configured
             .filter(|home| !home.starts_with(root.path()))
             .map_or_else(platform::state_homes, |home| vec![home]);

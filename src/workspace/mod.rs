@@ -42,6 +42,13 @@ impl Workspace {
         Self { interface: interface.into(), ..self }
     }
 
+    /// Keeps the journal under `folder`, in place of `EDITGATE_STATE_DIR` or the user's state folder.
+    #[must_use]
+    pub fn with_state_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.root.state_home = Some(folder.as_ref().into());
+        self
+    }
+
     /// For a caller that must not loosen its own gate: `editgate.toml` is protected, and project
     /// checks, which run commands, are refused unless `allow_checks`.
     #[must_use]
