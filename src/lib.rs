@@ -39,7 +39,7 @@ mod workspace;
 pub use editgate_validators::{Code as FindingCode, Severity};
 pub use model::{
     Action, Applied, Code, Controls, Error, FileSummary, Finding, Hunk, Input, LogEntry,
-    MatchPolicy, OnError, Operation, Order, Outcome, Overrides, Policy, Rejection, Report, Request,
-    Result, Retry, Status, Validation, limits,
+    MatchPolicy, OnError, Opaque, Operation, Order, Outcome, Overrides, Policy, Rejection, Report,
+    Request, Result, Retry, Status, Validation, limits,
 };
 pub use workspace::Workspace;

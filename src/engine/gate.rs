@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use editgate_validators::{Code, Problem, Severity, Subject, Verdict};
 
 use crate::model::{Config, Finding, Policy, Status, Validation, is_secret};
-use crate::structure::{Schema, schema_reference};
+use crate::structure::{Schema, beside, schema_reference};
 use crate::text::{Change, Lines};
 
 /// What a finding says in a file of secrets, since a parser's message may quote it.
@@ -173,21 +173,4 @@ pub fn skipped(path: &str, reason: impl Into<String>) -> Validation {
         unchecked_from: None,
         repair: None,
     }
-}
-
-/// The path from the root of `reference`, which is relative to the folder of `path`.
-fn beside(path: &str, reference: &str) -> String {
-    if reference.starts_with('/') {
-        return reference.into();
-    }
-    let mut parts: Vec<&str> = path.split('/').collect();
-    parts.pop();
-    for part in reference.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

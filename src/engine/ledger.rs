@@ -75,31 +75,27 @@ impl Ledger {
         self.history.get(passed).is_some_and(|next| intersect(&next.new, range))
     }
 
-    /// Whether any change, pending or not, touches this range of the text that was read.
-    pub fn disturbs(&self, range: &Range<usize>) -> bool {
-        self.forward(range).map_or(true, |range| {
-            self.near(&range).any(|(_, other)| intersect(&other.splice.range, &range))
-        })
+    /// An operation whose change, pending or not, touches this range of the text that was read.
+    pub fn toucher(&self, range: &Range<usize>) -> Option<usize> {
+        match self.forward(range) {
+            Ok(range) => self
+                .near(&range)
+                .find(|other| intersect(&other.splice.range, &range))
+                .map(|other| other.operation),
+            Err(operation) => Some(operation),
+        }
     }
 
     /// The pending splices that can touch `range`.
-    fn near(&self, range: &Range<usize>) -> impl Iterator<Item = (&Position, &Pending)> + use<'_> {
+    fn near(&self, range: &Range<usize>) -> impl Iterator<Item = &Pending> + use<'_> {
         let from = Position { start: range.start, ..Position::default() };
         let to = Position { start: range.end + 1, ..Position::default() };
-        self.pending.range(..from).next_back().into_iter().chain(self.pending.range(from..to))
-    }
-
-    /// The operation that `splice` of the current `text` collides with. If it has a match that
-    /// starts at `anchor`, the same insertion at the same match is a collision too.
-    pub fn collision(&self, text: &[u8], splice: &Splice, anchor: Option<usize>) -> Option<usize> {
-        let repeats = |position: &Position, other: &Splice| {
-            anchor == Some(position.anchor) && other == splice
-        };
-        let mut near = self.near(&splice.range);
-        near.find(|(position, other)| {
-            collide(text, splice, &other.splice) || repeats(position, &other.splice)
-        })
-        .map(|(_, other)| other.operation)
+        self.pending
+            .range(..from)
+            .next_back()
+            .into_iter()
+            .chain(self.pending.range(from..to))
+            .map(|(_, pending)| pending)
     }
 
     /// Adds splices that collide with none.
@@ -124,8 +120,8 @@ impl Ledger {
         focus: usize,
     ) -> (Vec<u8>, Range<usize>) {
         let (mut preview, mut focused, mut copied) = (Vec::new(), None, range.start);
-        for (_, Pending { splice, .. }) in
-            self.near(&range).filter(|(_, other)| other.splice.range.end >= range.start)
+        for Pending { splice, .. } in
+            self.near(&range).filter(|other| other.splice.range.end >= range.start)
         {
             preview.extend(&text[copied.min(splice.range.start)..splice.range.start]);
             let start = preview.len();
@@ -211,19 +207,6 @@ impl Ledger {
     pub fn into_parts(self) -> (Vec<Change>, Vec<usize>, BTreeMap<usize, Span>) {
         (self.history, self.causes, self.spans)
     }
-}
-
-fn collide(text: &[u8], a: &Splice, b: &Splice) -> bool {
-    // Words put at the start of a line that is deleted would end up on the next one.
-    let strands = |insertion: &Splice, deletion: &Splice| {
-        let at = deletion.range.start;
-        insertion.range == (at..at)
-            && !insertion.text.ends_with(b"\n")
-            && (at == 0 || text[at - 1] == b'\n')
-            && deletion.text.is_empty()
-            && text[deletion.range.clone()].ends_with(b"\n")
-    };
-    intersect(&a.range, &b.range) || strands(a, b) || strands(b, a)
 }
 
 /// Carries `range` across `changes`, from the first of their `sides` to the second. An end that

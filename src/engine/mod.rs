@@ -3,6 +3,7 @@
 //! Invariant: sources in, a plan out, no I/O. A plan's changes are only those that passed the
 //! gate, and under `abort` there are none unless all did.
 
+mod claims;
 mod content;
 mod edited;
 mod file;
@@ -72,7 +73,8 @@ impl Batch<'_> {
                     Some((index, routes.add(index, operation, &self.targets[index]).err()?))
                 })
                 .collect();
-            let mut files = parallel::map(&routes.strands, |strand| EditedFile::new(self, strand));
+            let mut files =
+                parallel::map(&routes.strands(), |strand| EditedFile::new(self, strand));
             refused.extend(files.iter().flat_map(|file| file.refused.iter().cloned()));
             refused.sort_by_key(|(index, _)| *index);
             if refused.is_empty() || request.on_error == OnError::Abort {

@@ -6,13 +6,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::claims::Claims;
 use super::edited::{Edited, Placed};
 use super::ledger::Ledger;
 use super::resolve::{Found, Kind, Miss, Resolver, Setting, Task};
 use super::watch::Watch;
 use crate::matcher::Texts;
 use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
-use crate::text::Splice;
 
 /// After this many refusals in a file, the later ones get no suggestion and no tolerant second look.
 const THOROUGH_REFUSALS: usize = 25;
@@ -37,6 +37,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         as_read,
         watch,
         ledger: Ledger::default(),
+        claims: Claims::default(),
         keys: Keys::default(),
         placed: Vec::new(),
         refused: Vec::new(),
@@ -89,6 +90,7 @@ struct Run<'a> {
     as_read: Resolver<'a>,
     watch: Watch<'a>,
     ledger: Ledger,
+    claims: Claims,
     keys: Keys,
     placed: Vec<Placed>,
     refused: Vec<(usize, Refusal)>,
@@ -110,8 +112,7 @@ impl Run<'_> {
         snapshot: &mut Result<Found, Miss>,
         current: &mut Resolver,
     ) -> bool {
-        let collision =
-            snapshot.as_ref().ok().and_then(|found| self.collision(task, found, current.text()));
+        let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
         let mut second = None;
         if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
             let shares_parse = task.kind() == Kind::Key
@@ -154,17 +155,11 @@ impl Run<'_> {
         true
     }
 
-    fn collision(&self, task: &Task, found: &Found, text: &[u8]) -> Option<usize> {
-        let anchor = (task.kind() == Kind::Quoted).then_some(found.anchor);
-        found.splices.iter().filter(|_| !self.ledger.is_empty()).find_map(|splice| {
-            match self.ledger.forward(&splice.range) {
-                Ok(range) if range == splice.range => self.ledger.collision(text, splice, anchor),
-                Ok(range) => {
-                    self.ledger.collision(text, &Splice { range, ..splice.clone() }, anchor)
-                }
-                Err(other) => Some(other),
-            }
-        })
+    fn collision(&self, found: &Found) -> Option<usize> {
+        let toucher = || found.splices.iter().find_map(|splice| self.ledger.toucher(&splice.range));
+        (!self.ledger.is_empty())
+            .then(|| toucher().or_else(|| self.claims.rival(self.as_read.text(), found)))
+            .flatten()
     }
 
     fn index_may_have_moved(&self, task: &Task) -> bool {
@@ -186,7 +181,7 @@ impl Run<'_> {
             _ if collides => true,
             (Order::Sequential, Kind::Quoted, Ok(found)) => {
                 let is_disturbed = |place: &Range<usize>| {
-                    self.ledger.disturbs(&(place.start.saturating_sub(1)..place.end + 1))
+                    self.ledger.toucher(&(place.start.saturating_sub(1)..place.end + 1)).is_some()
                 };
                 found.rung > MatchPolicy::Exact
                     || task.depends_on_surroundings()
@@ -197,6 +192,11 @@ impl Run<'_> {
                 keys.left_snapshot || keys.has_removed || keys.has_other_edits
             }
             (Order::Sequential, ..) => true,
+            (Order::Auto, Kind::Key, Err(miss))
+                if miss.refusal.code == Code::Conflict && self.index_may_have_moved(task) =>
+            {
+                false
+            }
             (Order::Auto, _, Err(_)) => {
                 self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0)
             }
@@ -265,9 +265,10 @@ impl Run<'_> {
     }
 
     fn place(&mut self, task: &Task, mut found: Found, against: Against, text: &[u8]) {
-        for splice in found.splices.iter_mut().filter(|_| against == Against::AsRead) {
-            if let Ok(range) = self.ledger.forward(&splice.range) {
-                splice.range = range;
+        if against == Against::AsRead {
+            self.claims.add(self.as_read.text(), &found, task.index);
+            for splice in &mut found.splices {
+                splice.range = self.ledger.forward(&splice.range).unwrap_or(splice.range.clone());
             }
         }
         let ranges: Vec<_> = found.splices.iter().map(|splice| splice.range.clone()).collect();

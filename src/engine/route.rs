@@ -1,5 +1,7 @@
 //! Groups operations by file, following each file through moves, copies and deletions.
 
+use std::collections::HashMap;
+
 use super::{Content, Source, Target};
 use crate::model::{Action, Code, Operation, Refusal};
 
@@ -26,14 +28,26 @@ enum Slot {
 
 /// The strands of a batch.
 pub struct Routes<'a> {
-    pub strands: Vec<Strand>,
+    strands: Vec<Strand>,
     sources: &'a [Source],
     slots: Vec<Slot>,
+    /// The paths that the batch makes, and whether each is a file or else a folder.
+    made: HashMap<&'a str, bool>,
 }
 
 impl<'a> Routes<'a> {
     pub fn new(sources: &'a [Source]) -> Self {
-        Self { strands: Vec::new(), sources, slots: vec![Slot::Untouched; sources.len()] }
+        Self {
+            strands: Vec::new(),
+            sources,
+            slots: vec![Slot::Untouched; sources.len()],
+            made: HashMap::new(),
+        }
+    }
+
+    /// The strands that have an operation. One whose only operation was refused has none.
+    pub fn strands(&self) -> Vec<&Strand> {
+        self.strands.iter().filter(|strand| !strand.operations.is_empty()).collect()
     }
 
     /// The files that were there and that no strand has taken the place of.
@@ -49,9 +63,16 @@ impl<'a> Routes<'a> {
         operation: &Operation,
         target: &Target,
     ) -> Result<(), Refusal> {
+        if let Some(kind) = operation.controls.hunk.as_ref().and_then(|hunk| hunk.opaque) {
+            return Err(kind.refusal());
+        }
         let file = target.file.clone()?;
         let to = target.to.clone().transpose()?;
         let from_patch = operation.controls.hunk.is_some();
+        if to.is_some() || matches!(operation.action, Action::Create { .. } | Action::Write { .. })
+        {
+            self.claim_name(to.unwrap_or(file))?;
+        }
         let strand = match (&operation.action, to) {
             (Action::Create { .. } | Action::Write { .. }, _) if !self.is_taken(file) => {
                 self.start(None, file)
@@ -111,6 +132,23 @@ impl<'a> Routes<'a> {
             Action::Chmod { executable } => strand.executable = Some(executable),
             _ => {}
         }
+        Ok(())
+    }
+
+    fn claim_name(&mut self, file: usize) -> Result<(), Refusal> {
+        let path = self.sources[file].path.as_str();
+        let names =
+            path.match_indices('/').map(|(end, _)| (&path[..end], false)).chain([(path, true)]);
+        if let Some((name, _)) = names
+            .clone()
+            .find(|(name, is_file)| self.made.get(name).is_some_and(|other| other != is_file))
+        {
+            return Err(Refusal::new(
+                Code::NotAFile,
+                format!("the batch makes {name} both a file and a folder; rename one of them"),
+            ));
+        }
+        self.made.extend(names);
         Ok(())
     }
 

@@ -190,7 +190,9 @@ impl Root {
                 return loaded(Content::Missing, Facts::default());
             }
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
-                return not_a_file("one of its folders is a file; check the path");
+                return not_a_file(
+                    "one of its folders is a file; check the path, or remove that file in a batch of its own",
+                );
             }
             Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
                 return not_a_file("the name is too long for this disk");

@@ -87,14 +87,19 @@ impl<'a> Mapping<'a> {
         Some(Self { seen, rule })
     }
 
+    /// Whether the edit is indented exactly as the file is.
+    pub fn is_identity(&self) -> bool {
+        matches!(self.rule, Rule::Shift { strip: [], add: [] })
+    }
+
     /// Whether the edit is nested as deeply as the file, however each spells it.
     pub fn keeps_depth(&self) -> bool {
-        matches!(self.rule, Rule::Shift { strip: [], add: [] } | Rule::Width { shift: 0, .. })
+        self.is_identity() || matches!(self.rule, Rule::Width { shift: 0, .. })
     }
 
     /// Whether the matched lines show that they are not a lookalike at another depth.
     pub fn proves_depth(&self) -> bool {
-        self.keeps_depth() && (self.seen.len() > 1 || matches!(self.rule, Rule::Shift { .. }))
+        self.is_identity() || self.keeps_depth() && self.seen.len() > 1
     }
 
     /// How many of `lines` fall between two of the file's levels.

@@ -74,9 +74,9 @@ pub fn merge(
     let (mapping, start, is_fragment) =
         match (as_line, as_fragment.filter(|mapping| !is_line || mapping.keeps_depth())) {
             (Some(line), fragment)
-                if fragment
-                    .as_ref()
-                    .is_none_or(|other| line.misfits(&new) <= other.misfits(&new[1..])) =>
+                if fragment.as_ref().is_none_or(|other| {
+                    !other.is_identity() && line.misfits(&new) <= other.misfits(&new[1..])
+                }) =>
             {
                 (
                     line,

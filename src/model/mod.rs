@@ -18,7 +18,7 @@ pub use outcome::{
 };
 pub use refusal::{Code, Refusal};
 pub use request::{
-    Action, Controls, Hunk, MatchPolicy, OnError, Operation, Order, Policy, Request,
+    Action, Controls, Hunk, MatchPolicy, OnError, Opaque, Operation, Order, Policy, Request,
 };
 pub(crate) use secret::is_secret;
 pub(crate) use wire::parse_json;

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{Code, Refusal};
+
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -181,6 +183,31 @@ pub struct Hunk {
     pub bytewise: bool,
     /// Other ways to split the patch's lines into old and new text.
     pub other_readings: Vec<(String, String)>,
+    /// The patch changes something that is not text, so the operation is refused.
+    pub opaque: Option<Opaque>,
+}
+
+/// What a patch can change and editgate cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opaque {
+    /// A binary file.
+    Binary,
+    /// Where a symlink leads.
+    Symlink,
+    /// The commit of a submodule.
+    Submodule,
+}
+
+impl Opaque {
+    pub(crate) fn refusal(self) -> Refusal {
+        let (code, what) = match self {
+            Self::Binary => (Code::Binary, "a binary patch"),
+            Self::Symlink => (Code::NotAFile, "a patch of a symlink"),
+            Self::Submodule => (Code::NotAFile, "a patch of a submodule"),
+        };
+        Refusal::new(code, format!("{what} cannot be applied; leave it out, or use `git apply`"))
+    }
 }
 
 /// The rungs of the matching ladder, strictest first.

@@ -1,6 +1,9 @@
 //! Reads the JSON request, in editgate's field names and in other tools'.
 
+use editgate_validators::{Subject, Verdict};
 use serde_json::{Map, Value};
+
+use crate::text::Lines;
 
 use super::{Action, Controls, Error, Fields, OnError, Operation, Policy, Request, Result, limits};
 
@@ -48,14 +51,25 @@ impl Overrides {
 }
 
 pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
-    serde_json::from_slice(text).map_err(|error| {
+    let value = serde_json::from_slice(text).map_err(|error| {
         let advice = if error.is_eof() {
             "it is cut off, so send it again whole"
         } else {
             "it is not valid JSON"
         };
         Error::Request(format!("{error}; {advice}"))
-    })
+    })?;
+    // The parser keeps the last of two equal keys, which would drop an edit without a word.
+    match Subject::new("request.json").check(text) {
+        Verdict::Checked { problems, .. } if !problems.is_empty() => {
+            let line = Lines::new(text).number(problems[0].range.start);
+            Err(Error::Request(format!(
+                "line {line}: {}; send each edit as an object of its own",
+                problems[0].message
+            )))
+        }
+        _ => Ok(value),
+    }
 }
 
 impl From<Request> for Input {

@@ -1,12 +1,18 @@
 //! SEARCH/REPLACE blocks, as Aider, Cline and Roo write them.
 
 use bstr::ByteSlice;
+use editgate_validators::Subject;
 
 use super::Line;
 use super::body::operation;
 use crate::model::{Action, Hunk, Operation, Result};
 
 const FENCE_TAGS: [&str; 5] = ["source", "code", "pre", "codeblock", "sourcecode"];
+/// Common kinds of file that have no validator.
+const TEXT_EXTENSIONS: &[&str] = &[
+    "txt", "md", "rst", "go", "c", "h", "cpp", "cs", "java", "kt", "rb", "php", "sh", "css",
+    "scss", "vue", "ini",
+];
 /// Each possible divider is one more search of the file.
 const MOST_DIVIDERS: usize = 16;
 
@@ -173,6 +179,7 @@ fn file_name(prose: &[Line]) -> Option<String> {
     None
 }
 
+/// The path that `line` is, or that a sentence names. Without one, the last block's file applies.
 fn named_in(line: &str) -> Option<String> {
     let bare = line
         .trim_end_matches(':')
@@ -180,10 +187,12 @@ fn named_in(line: &str) -> Option<String> {
         .trim()
         .trim_matches(['`', '*'])
         .trim_end_matches(':');
-    let is_path = |word: &str| {
-        word.contains('/')
-            || word.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+    let extension = |word: &str| {
+        word.rsplit_once('.')
+            .map(|(_, end)| end.to_ascii_lowercase())
+            .filter(|end| end.starts_with(char::is_alphabetic))
     };
+    let is_path = |word: &str| word.contains('/') || extension(word).is_some();
     let words: Vec<&str> = bare.split_whitespace().collect();
     match words[..] {
         [word]
@@ -194,16 +203,28 @@ fn named_in(line: &str) -> Option<String> {
             Some(word.into())
         }
         [label, path] if label.ends_with(':') || matches!(label, "//" | "-") => named_in(path),
-        // A sentence that names a file is not passed over for the last block's file.
-        _ if line.ends_with(':') && bare.contains(['`', '*']) || line.contains('`') => {
-            let mut quoted = line
-                .split('`')
-                .skip(1)
-                .step_by(2)
-                .filter(|word| is_path(word) && !word.contains([' ', '(']));
-            quoted.next().filter(|_| quoted.next().is_none()).map(str::to_owned)
+        // A name with spaces, unless it leads into the block as a sentence does.
+        [.., last]
+            if words.len() < 5
+                && extension(last).is_some()
+                && !line.ends_with(':')
+                && !bare.contains(['`', '*']) =>
+        {
+            Some(bare.into())
         }
-        [.., last] if is_path(last) && !last.ends_with(['.', ')']) => Some(bare.into()),
-        _ => None,
+        _ => {
+            // In a sentence, `os.path` is no file.
+            let is_file = |word: &&str| {
+                Subject::new(word).format(&[]).is_some()
+                    || extension(word).is_some_and(|end| {
+                        word.contains('/') || TEXT_EXTENSIONS.contains(&end.as_str())
+                    })
+            };
+            let mut named = line
+                .split([' ', '`', '*', '"', '(', ')', ','])
+                .map(|word| word.trim_end_matches([':', '.']))
+                .filter(is_file);
+            named.next().filter(|_| named.next().is_none()).map(str::to_owned)
+        }
     }
 }

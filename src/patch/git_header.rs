@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::Line;
-use crate::model::Result;
+use crate::model::{Opaque, Result};
 
 const NO_FILE: &str = "/dev/null";
 /// How git's name for an empty file starts, under SHA-1 and SHA-256.
@@ -16,6 +16,8 @@ pub struct Header {
     /// Nothing for a file that is deleted.
     pub to: Option<String>,
     pub is_copy: bool,
+    pub is_link: bool,
+    pub opaque: Option<Opaque>,
     pub executable: Option<bool>,
     /// A program wrote it, so its counts and its bytes are to be trusted.
     pub is_generated: bool,
@@ -49,20 +51,21 @@ impl Header {
                 .transpose()?;
             *lines = &lines[1..];
         }
-        let shown = names
-            .as_ref()
-            .map(|[old, new]| without_prefixes(old, new)[1].to_owned())
-            .unwrap_or_default();
         while let Some(line) = lines.first() {
             let words: Vec<&[u8]> = line.text.splitn_str(3, " ").collect();
             let mode = line.text.rsplit_str(" ").next().unwrap_or_default();
             match words[..] {
                 _ if is_binary(line) => {
-                    let name =
-                        if shown.is_empty() { line.text.to_str_lossy() } else { shown.into() };
-                    return Err(line.error(format!(
-                        "{name}: a binary patch cannot be applied; leave it out, or use `git apply`"
-                    )));
+                    header.opaque = Some(Opaque::Binary);
+                    let pair = line.text.strip_prefix(b"Binary files ").and_then(|rest| {
+                        rest.rsplit_once_str(" differ")?.0.split_once_str(" and ")
+                    });
+                    if let (None, Some((old, new))) = (&names, pair) {
+                        names = Some([name(line, old)?, name(line, new)?]);
+                    }
+                    // A second such line is another file's.
+                    *lines = &lines[1..];
+                    break;
                 }
                 [b"index", hashes, ..] => {
                     header.is_generated = true;
@@ -79,18 +82,18 @@ impl Header {
                 }
                 _ => break,
             }
-            if let Some(kind) = [("120000", "a symlink"), ("160000", "a submodule")]
-                .iter()
-                .find(|(known, _)| known.as_bytes() == mode)
-            {
-                return Err(line.error(format!("{shown} is {}, which a patch cannot change here; leave it out, or use `git apply`", kind.1)));
+            match mode {
+                b"120000" if !is_deleted => header.opaque = Some(Opaque::Symlink),
+                b"120000" => header.is_link = true,
+                b"160000" => header.opaque = Some(Opaque::Submodule),
+                _ => {}
             }
             if line.text.starts_with(b"new ") {
                 header.executable = Some(mode.ends_with(b"755"));
             }
             *lines = &lines[1..];
         }
-        if is_name_pair(lines) {
+        if header.opaque != Some(Opaque::Binary) && is_name_pair(lines) {
             let [old, new] = [lines[0], lines[1]].map(|line| name(&line, &line.text[4..]));
             let (old, new) = (old?, new?);
             is_new |= old == NO_FILE || has_epoch_stamp(&lines[0]);

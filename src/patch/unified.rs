@@ -196,6 +196,15 @@ fn translate(
 ) -> Result<()> {
     let plain = |path: &str, action| operation(path, action, Hunk::default());
     let before = operations.len();
+    if let (Some(_), Some(path)) = (header.opaque, header.to.as_ref().or(header.from.as_ref())) {
+        let nothing = Action::Replace { old_text: String::new(), new_text: String::new() };
+        operations.push(operation(
+            path,
+            nothing,
+            Hunk { opaque: header.opaque, ..Hunk::default() },
+        ));
+        return Ok(());
+    }
     // A deletion needs no text, and `git diff -D` leaves it out.
     if hunks.is_empty() && header.promises_hunks && header.to.is_some() {
         return Err(
@@ -203,7 +212,8 @@ fn translate(
         );
     }
     let (Some(from), Some(to)) = (&header.from, &header.to) else {
-        let (mut whole, mut hunk, has_text) = (Body::default(), Hunk::default(), !hunks.is_empty());
+        let (mut whole, mut hunk, has_text) =
+            (Body::default(), Hunk::default(), !hunks.is_empty() && !header.is_link);
         for (_, mut body, _) in hunks {
             whole.old.append(&mut body.old);
             whole.new.append(&mut body.new);

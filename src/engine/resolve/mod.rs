@@ -32,6 +32,12 @@ pub struct Setting<'a> {
     pub is_verbatim: bool,
 }
 
+impl Setting<'_> {
+    fn ends_in_newline(&self) -> bool {
+        self.content.last().is_none_or(|&last| last == b'\n')
+    }
+}
+
 /// An operation and its place in the request.
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
@@ -211,8 +217,10 @@ impl<'a> Resolver<'a> {
         expected: &'a [Texts<'a>],
         has_stated_lines: bool,
     ) -> Self {
-        let (matcher, structure) =
-            (Matcher::new(text, expected), Structure::new(setting.format, text));
+        let (matcher, structure) = (
+            Matcher::new(text, expected),
+            Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
+        );
         Self {
             setting,
             text,
@@ -289,9 +297,9 @@ impl<'a> Resolver<'a> {
         }
         let mut found = found?;
         found.splices.retain(|splice| self.text[splice.range.clone()] != splice.text);
-        let ends_in_newline = self.setting.content.last().is_none_or(|&last| last == b'\n');
+
         if found.splices.is_empty()
-            && found.final_newline.is_none_or(|wanted| wanted == ends_in_newline)
+            && found.final_newline.is_none_or(|wanted| wanted == self.setting.ends_in_newline())
         {
             return Err(no_change()
                 .at(found.places.first().map(|place| self.lines().number(place.start)))

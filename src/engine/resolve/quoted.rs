@@ -27,6 +27,9 @@ impl Resolver<'_> {
             return Err(no_change().into());
         }
         let scope = self.scope(task)?;
+        // An edit that adds the final newline must not find it in the one that only the view has.
+        let adds_newline = !self.setting.ends_in_newline() && !old.ends_with(b"\n");
+        let everywhere = |place: &Range<usize>| !adds_newline || place.end < self.text.len();
         let query = Query {
             old,
             new,
@@ -37,12 +40,12 @@ impl Resolver<'_> {
             },
             max_distance: task.controls.max_distance.unwrap_or(DEFAULT_DISTANCE),
             whole_lines: task.controls.hunk.is_some(),
-            admits: &|place| scope.admits(self.text, self.matcher.lines(), place),
+            admits: &|place| {
+                everywhere(place)
+                    && (scope.is_everything() || scope.admits(self.text, self.lines(), place))
+            },
             enough: super::pick::enough(task.controls),
         };
-        let everywhere = |_: &Range<usize>| true;
-        let query =
-            if scope.is_everything() { Query { admits: &everywhere, ..query } } else { query };
         let mut matches = self.matcher.find(&query).map_err(|why| match why {
             NoMatch::Absent if !scope.is_everything() => {
                 match self.matcher.find(&Query { admits: &everywhere, ..query }) {
