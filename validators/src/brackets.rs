@@ -145,6 +145,8 @@ pub(crate) struct Survey {
     pub abandoned: Vec<Unclosed>,
     /// Closers that, going by indentation, have no opener.
     pub stray: Vec<usize>,
+    /// The last string in long quotes that spans lines, and its quote.
+    pub long_string: Option<(Range<usize>, &'static str)>,
     mismatches: usize,
 }
 
@@ -172,8 +174,13 @@ pub(crate) fn survey(text: &str, lexicon: &Lexicon, limit: usize) -> Survey {
                 survey.abandoned.push(Unclosed { at, ends: previous_end });
             }
         }
-        if range.start >= limit {
+        if range.start > limit || (range.start == limit && range.len() == 1) {
             break;
+        }
+        let mut quotes =
+            lexicon.long_quotes.iter().filter(|quote| text[range.start..].starts_with(**quote));
+        if let Some(quote) = quotes.next().filter(|_| bytes[range.clone()].contains(&b'\n')) {
+            survey.long_string = Some((range.clone(), quote));
         }
         if b"([{".contains(&first) {
             open.push(range.start);

@@ -49,6 +49,12 @@ pub(crate) fn old_offset(changes: &[Change], at: usize) -> usize {
     }
 }
 
+/// The index of the change whose new range holds `at` or ends there.
+pub(crate) fn touching(changes: &[Change], at: usize) -> Option<usize> {
+    let index = changes.partition_point(|change| change.new.end < at);
+    changes.get(index).filter(|change| change.new.start <= at).map(|_| index)
+}
+
 /// The changes that alter `range` of the new text.
 pub(crate) fn within<'a>(changes: &'a [Change], range: &Range<usize>) -> &'a [Change] {
     let from = &changes[changes.partition_point(|change| change.new.end <= range.start)..];

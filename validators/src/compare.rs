@@ -35,9 +35,7 @@ pub(crate) fn pair_up(
 
     let undo: Vec<Change> = surroundings.iter().map(Change::reversed).collect();
     let near = |changes: &[Change], problem: &Problem| {
-        let at = problem.range.start;
-        let index = changes.partition_point(|change| change.new.end < at);
-        changes.get(index).filter(|change| change.new.start <= at).map(|_| (index, gist(problem)))
+        Some((change::touching(changes, problem.range.start)?, gist(problem)))
     };
     pair_by(&mut unpaired, new, |p| near(&undo, p), |p| near(surroundings, p));
 
@@ -93,17 +91,25 @@ pub(crate) fn surroundings(old: &str, new: &str, changes: &[Change]) -> Vec<Chan
         let start = lines::start(text, text.floor_char_boundary(range.start));
         let end = lines::end(text, text.ceil_char_boundary(range.end));
         let gap = text[end..].bytes().take(1024).take_while(u8::is_ascii_whitespace).count();
-        start.saturating_sub(2)..end + gap
+        (start..end + gap, end)
     };
     let mut widened: Vec<Change> = Vec::new();
+    let mut line_ends = (0, 0);
     for change in changes {
-        let (from, to) = (widen(old, &change.old), widen(new, &change.new));
+        let ((from, old_end), (to, new_end)) = (widen(old, &change.old), widen(new, &change.new));
         match widened.last_mut() {
-            Some(last) if last.old.end >= from.start || last.new.end >= to.start => {
+            Some(last) if line_ends.0 >= from.start || line_ends.1 >= to.start => {
                 (last.old.end, last.new.end) = (from.end, to.end);
             }
-            _ => widened.push(Change { old: from, new: to }),
+            last => {
+                if let Some(last) = last {
+                    last.old.end = last.old.end.min(from.start - 1);
+                    last.new.end = last.new.end.min(to.start - 1);
+                }
+                widened.push(Change { old: from, new: to });
+            }
         }
+        line_ends = (old_end, new_end);
     }
     widened
 }

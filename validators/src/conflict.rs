@@ -75,36 +75,40 @@ fn find(text: &str) -> Vec<Conflict> {
             last.markers[kind] = Some(start..start + line.trim_end().len());
         }
     }
-    // A row of equals signs alone underlines a heading.
-    conflicts.retain(|conflict| conflict.markers[0].is_some() || conflict.markers[3].is_some());
+    // A row of equals signs alone underlines a heading, and a SEARCH block is a patch.
+    let is_patch = |conflict: &Conflict| text[conflict.extent()].starts_with("<<<<<<< SEARCH");
+    conflicts.retain(|c| (c.markers[0].is_some() || c.markers[3].is_some()) && !is_patch(c));
     conflicts
 }
 
 /// Parses `text`, or each way of resolving it if it holds conflicts.
 pub(crate) fn scan_around(text: &str, language: &Language, parse: impl Fn(&str) -> Scan) -> Scan {
     let conflicts = find(text);
-    let as_it_is = parse(text);
+    let mut as_it_is = parse(text);
     if conflicts.is_empty() {
         return as_it_is;
     }
-    let whole = || conflicts.iter().filter(|conflict| conflict.is_whole());
-    if as_it_is.is_clean() && !language.parses_conflict_markers {
+    let is_at_a_marker = |problem: &Problem| {
+        let index =
+            conflicts.partition_point(|conflict| conflict.extent().end < problem.range.start);
+        conflicts.get(index).is_some_and(|conflict| conflict.extent().start <= problem.range.end)
+    };
+    let were_read =
+        as_it_is.stopped.is_none_or(|stop| conflicts.iter().all(|c| c.extent().end < stop));
+    if were_read
+        && !language.parses_conflict_markers
+        && !as_it_is.problems.iter().any(is_at_a_marker)
+    {
         // They are in a string or a comment, as in the tests of a merge tool.
-        let problems = whole().map(|conflict| conflict.problem().into_warning()).collect();
-        return Scan { problems, ..as_it_is };
+        let whole = conflicts.iter().filter(|conflict| conflict.is_whole());
+        as_it_is.problems.extend(whole.map(|conflict| conflict.problem().into_warning()));
+        return as_it_is;
     }
     let mut scan = Scan::default();
     for keep_ours in [true, false] {
         let mut resolved = text.as_bytes().to_vec();
         conflicts.iter().for_each(|conflict| conflict.resolve(&mut resolved, keep_ours));
         scan.absorb(parse(&lines::into_text(resolved)));
-    }
-    let markers_are_content = !language.parses_conflict_markers
-        && as_it_is.first_syntax_problem().is_some_and(|first| scan.problems.contains(first))
-        && as_it_is.problems.len() == 1
-        && as_it_is.problems[0].range.start > conflicts[conflicts.len() - 1].extent().end;
-    if markers_are_content {
-        return as_it_is;
     }
     scan.problems.extend(conflicts.iter().map(Conflict::problem));
     scan

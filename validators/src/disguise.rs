@@ -3,6 +3,8 @@
 //! Invariant: apart from whole pointers and ciphertext, a disguise is looked for only after a parse
 //! has failed, and an edit cannot put one on merely by breaking the file.
 
+use std::ops::Range;
+
 use crate::brackets::{self, Lexicon};
 use crate::change::{self, Change};
 use crate::classify::{folders_above, has_extension, is_named, is_under};
@@ -27,6 +29,8 @@ pub(crate) struct Disguise {
 
 /// What it takes for an edit to turn a checked file into this.
 enum Entry {
+    /// No edit can.
+    Never,
     /// Nothing of the old text may be left.
     Rewrite,
     /// Its brackets must pair up.
@@ -43,6 +47,11 @@ impl Disguise {
         Self { reason, entry: Entry::Rewrite }
     }
 
+    /// A part of a larger text, which is no different from a broken whole.
+    pub fn fragment(reason: &'static str) -> Self {
+        Self { reason, entry: Entry::Never }
+    }
+
     /// An extension of the format that its parser does not know.
     pub fn superset(reason: &'static str, lexicon: &'static Lexicon) -> Self {
         Self { reason, entry: Entry::BalancedBrackets(lexicon) }
@@ -53,6 +62,7 @@ impl Disguise {
         let text = edit.new.as_str();
         let is_edited = |range| !change::within(edit.changes, &range).is_empty();
         match self.entry {
+            Entry::Never => false,
             Entry::Rewrite => {
                 let old = lines::with_offsets(edit.old.as_str()).map(|(_, line)| line.trim());
                 !old.filter(|line| line.len() > 1).take(64).any(|line| text.contains(line))
@@ -67,8 +77,10 @@ impl Disguise {
                 let parses = |text: String| {
                     gate.glance(&Text::new(text.as_bytes())).first_syntax_problem().is_none()
                 };
+                // Writing `${NAME}` into a plain file is more often a hope than a template.
+                let is_directive = |extent: &Range<usize>| !text[extent.start..].starts_with("${");
                 template.is_balanced()
-                    && template.extents().any(is_edited)
+                    && template.extents().filter(is_directive).any(is_edited)
                     && template.renderings().any(parses)
             }
         }
@@ -142,14 +154,25 @@ fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
     let template = Template::read(text);
     let stumbled_on_directive = || {
         let Some(first) = scan.first_syntax_problem() else { return false };
-        template.renderings().any(|rendered| {
-            let scan = gate.glance(&Text::new(rendered.as_bytes()));
-            let next = scan.first_syntax_problem();
-            // With control flow in play, no one rendering need be right to the end.
-            next.is_none_or(|next| {
-                template.is_unmistakable() && next.range.start > first.range.start
+        // Directives in the strings of a broken file must not be blamed for its fault.
+        let line = lines::start(text, first.range.start);
+        let nearby = lines::start(text, text[..line].trim_end().len())
+            ..lines::end(text, first.range.start) + 1;
+        let is_suspect = |extent: Range<usize>| {
+            let starts_line = || lines::content(text, extent.start).start == extent.start;
+            (extent.start < nearby.end && nearby.start < extent.end)
+                || (gate.format.0.templating != Templating::Rare && starts_line())
+                || gate.format.0.templating == Templating::Pervasive
+        };
+        template.extents().any(is_suspect)
+            && template.renderings().any(|rendered| {
+                let scan = gate.glance(&Text::new(rendered.as_bytes()));
+                let next = scan.first_syntax_problem();
+                // With control flow in play, no one rendering need be right to the end.
+                next.is_none_or(|next| {
+                    template.is_unmistakable() && next.range.start > first.range.start
+                })
             })
-        })
     };
     let is_template = match gate.format.0.templating {
         _ if template.extents().next().is_none() => false,

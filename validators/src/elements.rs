@@ -45,7 +45,7 @@ pub(crate) fn scan_with(text: &str, read: impl Fn(Elements) -> Scan) -> Scan {
         Elements { text, open, counts, counted: 0, premature, reads_indentation }
     };
     let scan = read(elements(false));
-    if scan.is_clean() { scan } else { read(elements(true)) }
+    if scan.is_clean() { scan } else { read(elements(true)).guessed_at_problems() }
 }
 
 impl Elements<'_> {
@@ -74,17 +74,18 @@ impl Elements<'_> {
             let message = format!("{} has no start tag", quote(&self.spelling(&range)));
             return scan.report(Problem::syntax(range, message));
         }
-        while let Some(open) = self.pop() {
-            if open.tag.name == tag.name {
-                return self.compare_indentation(open, tag);
-            }
-            self.report_unclosed(open, scan);
+        while self.open.last().is_some_and(|open| open.tag.name != tag.name) {
+            self.abandon_innermost(scan);
+        }
+        if let Some(open) = self.pop() {
+            self.compare_indentation(open, tag);
         }
     }
 
+    /// Reports the elements left open, unless the scan never reached their end.
     pub fn finish(mut self, scan: &mut Scan) {
-        while let Some(open) = self.pop().filter(|_| scan.stopped.is_none()) {
-            self.report_unclosed(open, scan);
+        while self.depth() > 0 && scan.stopped.is_none() {
+            self.abandon_innermost(scan);
         }
     }
 
@@ -113,8 +114,8 @@ impl Elements<'_> {
         }
     }
 
-    fn report_unclosed(&self, open: Open, scan: &mut Scan) {
-        if open.needs_end_tag {
+    pub fn abandon_innermost(&mut self, scan: &mut Scan) {
+        if let Some(open) = self.pop().filter(|open| open.needs_end_tag) {
             let range = open.usurper.unwrap_or(open.tag.range);
             scan.report(Problem::unclosed(range.clone(), &self.spelling(&range)));
         }

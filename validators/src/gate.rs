@@ -3,12 +3,11 @@
 //! Invariant: a valid text is parsed once and nothing else is. All other work here is bounded by a
 //! budget of bytes parsed.
 
-use std::ops::Range;
-
-use crate::change::{self, Change, Origin};
+use crate::change::{self, Change};
 use crate::disguise::{self, Edit};
+use crate::history::History;
 use crate::scan::{self, Scan, Text};
-use crate::{Code, Format, Problem, Severity, Subject, Verdict, compare};
+use crate::{Code, Format, Problem, Subject, Verdict, compare};
 
 /// Bytes parsed again to list further errors, as a courtesy.
 const LISTING_BUDGET: usize = 4 << 20;
@@ -68,10 +67,12 @@ impl<'a> Gate<'a> {
         let new = Text::new(new);
         let glance = self.glance(&new);
         if glance.is_clean() {
-            return self.checked(Vec::new(), None);
+            return self.checked(Vec::new(), glance.unchecked_from(changes));
         }
-        let comparable =
-            |old: &&[u8]| !old.trim_ascii().is_empty() && disguise::stand_in(old).is_none();
+        // Filling an empty file, or replacing a pointer, is as good as creating the file.
+        let is_filled =
+            |old: &[u8]| old.trim_ascii().is_empty() && !new.bytes.trim_ascii().is_empty();
+        let comparable = |old: &&[u8]| !is_filled(old) && disguise::stand_in(old).is_none();
         if let Some(old) = old.filter(comparable).map(Text::new) {
             let old_glance = self.glance(&old);
             let was_disguised = disguise::of(self, &old, &old_glance).is_some();
@@ -102,32 +103,20 @@ impl<'a> Gate<'a> {
         compare::pair_up(&before.problems, &mut problems, changes, &surroundings);
 
         let culprits = self.find_culprits(edit, &problems, budget);
-        let old_codes: Vec<Code> = [Code::Encoding, Code::ConflictMarker]
-            .into_iter()
-            .filter(|&code| before.problems.iter().any(|problem| problem.code == code))
-            .collect();
+        let history = History::new(&before, &problems, changes, &surroundings);
         for (problem, culprit) in problems.iter_mut().zip(culprits) {
-            if problem.preexisting {
-                continue;
-            }
-            if problem.code == Code::Syntax && !problem.is_error() {
-                settle_doubt(problem, &before, &after, changes);
-            } else if let Origin::Kept(at) = change::origin(changes, problem.range.start) {
-                let was_hidden =
-                    before.unread_at(at).is_some() || before.stopped.is_some_and(|stop| stop <= at);
-                let is_untouched = change::within(changes, &problem.range).is_empty();
-                // Only the first of a run of bad bytes or markers is reported, so mending it brings
-                // up the next.
-                problem.preexisting = old_codes.contains(&problem.code)
-                    || (was_hidden && is_untouched && culprit.is_none());
+            problem.preexisting =
+                problem.preexisting || (culprit.is_none() && history.concealed(problem));
+            if !problem.preexisting && problem.code == Code::Syntax && !problem.is_error() {
+                history.settle_doubt(problem, &after);
             }
             if !problem.preexisting {
                 problem.cause = culprit.or(compare::suspects(changes, &problem.range).next());
             }
         }
-        let is_edited = |range: &&Range<usize>| !change::within(changes, range).is_empty();
-        let edited_unread = after.unread.iter().find(is_edited).map(|range| range.start);
-        self.checked(problems, edited_unread.into_iter().chain(after.stopped).min())
+        // An edit inside what was passed over is unchecked, which matters only if it is let through.
+        let passes = problems.iter().all(|problem| problem.preexisting || !problem.is_error());
+        self.checked(problems, if passes { after.unchecked_from(changes) } else { after.stopped })
     }
 
     /// For each new problem, a change whose undoing removes it and brings no other problem back.
@@ -166,22 +155,6 @@ impl<'a> Gate<'a> {
             }
         }
         culprits
-    }
-}
-
-/// A syntax warning marks a passage that no parser at hand can read, which may be the parsers'
-/// fault. It is the edit's fault if they could read that passage, or the whole file, before.
-fn settle_doubt(problem: &mut Problem, before: &Scan, after: &Scan, changes: &[Change]) {
-    let passage = after.unread_at(problem.range.start).unwrap_or(&problem.range);
-    let was_unread = |at: usize| match change::origin(changes, at) {
-        Origin::Kept(at) => Some(before.unread_at(at).is_some()),
-        Origin::Written(_) => None,
-    };
-    let kept_ends = [passage.start, problem.range.start, passage.end.saturating_sub(1)];
-    let history: Vec<bool> = kept_ends.into_iter().filter_map(was_unread).collect();
-    problem.preexisting = history.contains(&true);
-    if !problem.preexisting && (before.is_clean() || !history.is_empty()) {
-        problem.severity = Severity::Error;
     }
 }
 

@@ -23,6 +23,7 @@ mod disguise;
 mod elements;
 mod formats;
 mod gate;
+mod history;
 mod keys;
 mod lines;
 mod problem;

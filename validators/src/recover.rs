@@ -4,16 +4,19 @@
 //! equals. Patches exist only here: problems come back at their original offsets, and whatever a
 //! patch covers up is recorded as unread.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::brackets::{self, Lexicon, Survey, Unclosed};
 use crate::change::{self, Change};
+use crate::problem::quote;
 use crate::scan::{Scan, Source};
 use crate::{Code, Problem, lines};
 
 const MAX_ERRORS: usize = 32;
 /// A parse costs at least as much as this many bytes.
 const MIN_PARSE_BYTES: usize = 2048;
+const MAX_STRING_LINES: usize = 30;
 const MAX_MASKED_LINE_BYTES: usize = 500;
 
 /// One run of a parser.
@@ -50,8 +53,8 @@ pub(crate) struct Patches {
     pub lexicon: &'static Lexicon,
     /// Tokens that are often left out.
     pub insertions: &'static [&'static str],
-    /// Lines that can take the place of a broken one and keep the lines around it valid.
-    pub stand_ins: &'static [&'static str],
+    /// What can take the place of this broken line and keep the lines around it valid and read.
+    pub stand_ins: fn(&str) -> &'static [&'static str],
     /// How many times slower than the fastest this parser is.
     pub cost: usize,
 }
@@ -59,13 +62,13 @@ pub(crate) struct Patches {
 struct Patch {
     range: Range<usize>,
     text: &'static str,
-    /// The opener that this patch closes.
-    closes: Option<usize>,
+    /// The fault that this patch mends, where that is not the one the parser reported.
+    diagnosis: Option<Problem>,
 }
 
 impl Patch {
     fn new(range: Range<usize>, text: &'static str) -> Self {
-        Self { range, text, closes: None }
+        Self { range, text, diagnosis: None }
     }
 
     fn apply(&self, text: &str) -> String {
@@ -79,7 +82,7 @@ impl Patch {
 }
 
 /// How far a parse got. At the end of the text, fewer open brackets is further.
-type Progress = (u8, usize, std::cmp::Reverse<usize>);
+type Progress = (u8, usize, Reverse<usize>);
 
 struct Search<'a, P> {
     patches: &'a Patches,
@@ -101,14 +104,16 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
         let reached = text.floor_char_boundary(stop.reached);
         let survey = brackets::survey(&text, patches.lexicon, reached);
         let can_go_on = made.len() < MAX_ERRORS && stop.problem.code == Code::Syntax;
-        let best = can_go_on.then(|| search.best_patch(&text, &stop, &survey)).flatten();
-        let opener = match &best {
-            Some((patch, _)) if patch.closes.is_some() => patch.closes,
-            _ if is_at_end(&text, reached) => likeliest_unclosed(&survey).map(|opener| opener.at),
-            _ => None,
-        };
-        let mut problem = match opener {
-            Some(at) => Problem::unclosed(at..at + 1, &text[at..=at]),
+        let best = can_go_on
+            .then(|| search.best_patch(&text, &stop, &survey, attempt.problems.len()))
+            .flatten();
+        let diagnosis =
+            best.as_ref().and_then(|(patch, _)| patch.diagnosis.clone()).or_else(|| {
+                let opener = likeliest_unclosed(&survey).filter(|_| is_at_end(&text, reached))?;
+                close(&text, opener).diagnosis
+            });
+        let mut problem = match diagnosis {
+            Some(problem) => problem,
             None if is_at_end(&text, stop.problem.range.start) => {
                 let end = text.trim_end().len();
                 Problem { range: end..end, ..stop.problem }
@@ -124,6 +129,7 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
         if patch.range.len() > 1 {
             scan.unread.push(original(&made, &patch.range));
         }
+        scan.guesses.push(original(&made, &patch.range).start);
         text = patch.apply(&text).into();
         made.push(patch.change());
         attempt = next;
@@ -140,7 +146,7 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
             scan.report(problem);
         }
     }
-    scan
+    scan.guessed_at_problems()
 }
 
 fn is_at_end(text: &str, at: usize) -> bool {
@@ -155,21 +161,29 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
     fn progress(&self, text: &str, stop: &Stop, patch: &[Change]) -> Progress {
         if is_at_end(text, stop.reached) {
             let open = brackets::survey(text, self.patches.lexicon, usize::MAX).flaws();
-            (stop.pass, usize::MAX, std::cmp::Reverse(open))
+            (stop.pass, usize::MAX, Reverse(open))
         } else {
-            (stop.pass, change::old_offset(patch, stop.reached), std::cmp::Reverse(0))
+            (stop.pass, change::old_offset(patch, stop.reached), Reverse(0))
         }
     }
 
-    fn best_patch(&mut self, text: &str, stop: &Stop, survey: &Survey) -> Option<(Patch, Attempt)> {
+    /// `known` is how many problems the parser read past before it stopped.
+    fn best_patch(
+        &mut self,
+        text: &str,
+        stop: &Stop,
+        survey: &Survey,
+        known: usize,
+    ) -> Option<(Patch, Attempt)> {
         let cost = text.len().max(MIN_PARSE_BYTES) * self.patches.cost;
         if self.budget < cost {
             return None;
         }
         let reached = text.floor_char_boundary(stop.reached);
-        let mut furthest = self.progress(text, stop, &[]);
+        let mut to_beat = self.progress(text, stop, &[]);
         // Failing on the very next token is no progress.
-        furthest.1 = furthest.1.max(lines::token(text, reached).end + 1);
+        to_beat.1 = to_beat.1.max(lines::token(text, reached).end + 1);
+        let mut to_beat = (to_beat, Reverse(0));
         let blamed = text.floor_char_boundary(stop.problem.range.start);
         let mut best = None;
         for tier in [self.small_patches(text, blamed, survey), self.block_masks(text, blamed)] {
@@ -178,11 +192,15 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
                 self.budget = left;
                 let patched = patch.apply(text);
                 let attempt = (self.parse)(&patched);
-                let Some(next) = &attempt.stop else { return Some((patch, attempt)) };
-                let progress = self.progress(&patched, next, &patch.change());
+                let progress = match &attempt.stop {
+                    None if attempt.problems.len() <= known => return Some((patch, attempt)),
+                    None => (u8::MAX, usize::MAX, Reverse(0)),
+                    Some(next) => self.progress(&patched, next, &patch.change()),
+                };
                 let is_clear_of_patch = progress.0 > stop.pass || progress.1 > patch.range.end;
-                if progress > furthest && is_clear_of_patch {
-                    furthest = progress;
+                let rank = (progress, Reverse(attempt.problems.len()));
+                if rank > to_beat && is_clear_of_patch {
+                    to_beat = rank;
                     best = Some((patch, attempt));
                 }
             }
@@ -195,13 +213,21 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
 
     /// Patches to one token, then to one line.
     fn small_patches(&self, text: &str, at: usize, survey: &Survey) -> Vec<Patch> {
-        let close = |opener: &Unclosed| Patch {
-            closes: Some(opener.at),
-            ..Patch::new(opener.ends..opener.ends, brackets::closer_of(text.as_bytes()[opener.at]))
-        };
-        let mut patches: Vec<Patch> = survey.abandoned.iter().rev().take(3).map(close).collect();
-        patches.extend(survey.open.last().map(close));
-        patches.extend(survey.stray.iter().rev().take(2).map(|&at| Patch::new(at..at + 1, " ")));
+        let unclosed = survey.abandoned.iter().rev().take(3).chain(survey.open.last());
+        let mut patches: Vec<Patch> = unclosed.map(|opener| close(text, opener)).collect();
+        for &stray in survey.stray.iter().rev().take(2).chain(&is_closer(text, at).then_some(at)) {
+            let closer = stray..stray + 1;
+            let message = format!("{} closes nothing", quote(&text[closer.clone()]));
+            let diagnosis = (stray != at).then(|| Problem::syntax(closer.clone(), message));
+            patches.push(Patch { diagnosis, ..Patch::new(closer, " ") });
+            patches.extend(reopen(text, stray));
+        }
+        patches.extend(
+            survey
+                .long_string
+                .iter()
+                .flat_map(|(string, quote)| end_sooner(text, string, quote, at)),
+        );
         let previous_end = text[..at].trim_end().len();
         let insert = |token: &&'static str| Patch::new(previous_end..previous_end, token);
         patches.extend(self.patches.insertions.iter().map(insert));
@@ -211,11 +237,18 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
         let previous_line = lines::content(text, text[..line.start].trim_end().len());
         let mut broken_lines = vec![line, previous_line];
         broken_lines.extend(survey.open.last().map(|opener| lines::content(text, opener.at)));
+        broken_lines.extend(survey.stray.last().map(|&stray| lines::content(text, stray)));
+        broken_lines.sort_by_key(|line| Reverse(line.start));
         broken_lines.dedup();
         broken_lines.retain(|line| (1..MAX_MASKED_LINE_BYTES).contains(&line.len()));
         for line in broken_lines {
-            patches
-                .extend(self.patches.stand_ins.iter().map(|text| Patch::new(line.clone(), text)));
+            let stand_ins = (self.patches.stand_ins)(&text[line.clone()]);
+            patches.extend(stand_ins.iter().map(|text| Patch::new(line.clone(), text)));
+        }
+        // These come last because they turn code into a string, unseen.
+        for quote in self.patches.lexicon.long_quotes.iter().take(1) {
+            let line = lines::content(text, at).start;
+            patches.extend([insert(quote), Patch::new(line..line, quote)]);
         }
         patches
     }
@@ -228,12 +261,55 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
         while let Some(start) = header.filter(|_| masks.len() < 12) {
             let indent = lines::indent(text, start);
             let block = start..block_end(text, lines::end(text, at), indent);
-            let stand_ins = self.patches.stand_ins.iter().take(2);
+            let stand_ins = (self.patches.stand_ins)("").iter().take(2);
             masks.extend(stand_ins.map(|text| Patch::new(block.clone(), text)));
-            header = enclosing_line(text, start, indent);
+            header = enclosing_line(text, lines::start(text, start), indent, false);
         }
         masks
     }
+}
+
+fn close(text: &str, opener: &Unclosed) -> Patch {
+    let Unclosed { at, ends } = *opener;
+    let diagnosis = Some(Problem::unclosed(at..at + 1, &text[at..=at]));
+    Patch { diagnosis, ..Patch::new(ends..ends, brackets::closer_of(text.as_bytes()[at])) }
+}
+
+/// A string that lost its end takes the start of the next one for it, so the error comes at or just
+/// after it. It really ends on one of its first lines.
+fn end_sooner(text: &str, string: &Range<usize>, quote: &'static str, error: usize) -> Vec<Patch> {
+    if text.get(string.end..error).is_some_and(|between| between.matches('\n').nth(2).is_some()) {
+        return Vec::new();
+    }
+    let opener = string.start..string.start + quote.len();
+    let lines =
+        lines::with_offsets(&text[string.clone()]).filter(|(_, line)| !line.trim().is_empty());
+    let patch = |(offset, line): (usize, &str)| {
+        let end = string.start + offset + line.trim_end().len();
+        // The start of a cut-short quote would run into the whole one.
+        let start = opener.end.max(text[..end].trim_end_matches(&quote[..1]).len());
+        Patch {
+            diagnosis: Some(Problem::unclosed(opener.clone(), quote)),
+            ..Patch::new(start..end, quote)
+        }
+    };
+    lines.take(MAX_STRING_LINES).map(patch).collect()
+}
+
+fn is_closer(text: &str, at: usize) -> bool {
+    text[at..].starts_with([')', ']', '}'])
+}
+
+/// For a closer that starts its line, an opener at the end of the last line indented as it is.
+fn reopen(text: &str, closer: usize) -> Option<Patch> {
+    let line = lines::content(text, closer);
+    let header =
+        enclosing_line(text, lines::start(text, closer), lines::indent(text, closer) + 1, true)?;
+    let end = lines::end(text, header);
+    let opener = ["(", "[", "{"]
+        .into_iter()
+        .find(|opener| text[closer..].starts_with(brackets::closer_of(opener.as_bytes()[0])))?;
+    (line.start == closer).then(|| Patch::new(end..end, opener))
 }
 
 /// The end of the lines after `from` that are indented more than `indent` or close a bracket.
@@ -254,12 +330,13 @@ fn block_end(text: &str, from: usize, indent: usize) -> usize {
 }
 
 /// The start of the content of the nearest line before `at` that is indented less than `indent`.
-fn enclosing_line(text: &str, at: usize, indent: usize) -> Option<usize> {
+fn enclosing_line(text: &str, at: usize, indent: usize, may_be_closer: bool) -> Option<usize> {
     let mut start = at;
     text[..at].split_inclusive('\n').rev().find_map(|line| {
         start -= line.len();
         let content = line.trim_start();
         let depth = line.len() - content.len();
-        (depth < indent && content.starts_with(|c| !")]}".contains(c))).then_some(start + depth)
+        let is_candidate = !content.is_empty() && (may_be_closer || !is_closer(content, 0));
+        (depth < indent && is_candidate).then_some(start + depth)
     })
 }

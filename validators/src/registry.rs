@@ -61,6 +61,8 @@ pub(crate) struct Language {
     pub scan: fn(&Source) -> Scan,
     /// The most stack that one token can cost an optimised build; 0 if nothing recurses.
     pub stack_per_token: usize,
+    /// The largest text to parse. A parser that builds a tree takes many times that in memory.
+    pub max_bytes: usize,
     /// Whether this text may be in an encoding other than UTF-8.
     pub allows_other_encoding: fn(&[u8]) -> bool,
     /// Recognises something else that goes by this format's name. Asked only after a failed parse.
@@ -93,6 +95,8 @@ impl Language {
             interpreters: &[],
             scan,
             stack_per_token: 0,
+            // Offsets are kept in 32 bits.
+            max_bytes: 1 << 30,
             allows_other_encoding: |_| false,
             disguise: |_, _| None,
             templating: Templating::Usual,

@@ -6,11 +6,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::change::{self, Change};
 use crate::registry::Language;
 use crate::{Code, Problem, SqlDialect, Subject, conflict, lines, stack};
 
-/// Several parsers keep offsets in 32 bits.
-const MAX_TEXT_BYTES: usize = 1 << 30;
 const MAX_PROBLEMS: usize = 100_000;
 const MAX_ENCODING_PROBLEMS: usize = 10;
 
@@ -19,6 +18,8 @@ const MAX_ENCODING_PROBLEMS: usize = 10;
 pub(crate) struct Source<'a> {
     pub text: &'a str,
     pub path: &'a str,
+    /// The user chose the format, so the file's name implies no stricter variant of it.
+    pub is_overridden: bool,
     pub sql_dialect: Option<SqlDialect>,
     /// How many bytes a parser that stops at an error may parse again to get past it.
     pub budget: usize,
@@ -26,7 +27,13 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(subject: &Subject<'a>, text: &'a str, budget: usize) -> Self {
-        Self { text, path: subject.path, sql_dialect: subject.sql_dialect, budget }
+        Self {
+            text,
+            path: subject.path,
+            is_overridden: subject.format.is_some(),
+            sql_dialect: subject.sql_dialect,
+            budget,
+        }
     }
 }
 
@@ -36,13 +43,15 @@ pub(crate) struct Scan {
     pub problems: Vec<Problem>,
     /// Stretches that were passed over to get beyond an error.
     pub unread: Vec<Range<usize>>,
+    /// Places where the reader guessed what was meant, and may have misread what follows.
+    pub guesses: Vec<usize>,
     /// Where reading ended, if not at the end.
     pub stopped: Option<usize>,
 }
 
 impl Scan {
     pub fn stopped_by(problem: Problem) -> Self {
-        Self { stopped: Some(problem.range.start), problems: vec![problem], unread: Vec::new() }
+        Self { stopped: Some(problem.range.start), problems: vec![problem], ..Self::default() }
     }
 
     pub fn is_clean(&self) -> bool {
@@ -63,9 +72,16 @@ impl Scan {
         self.problems.push(problem);
     }
 
+    /// Notes that each problem so far was read past on a guess.
+    pub fn guessed_at_problems(mut self) -> Self {
+        self.guesses.extend(self.problems.iter().map(|problem| problem.range.start));
+        self
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.problems.extend(other.problems);
         self.unread.extend(other.unread);
+        self.guesses.extend(other.guesses);
         self.stopped = self.stopped.into_iter().chain(other.stopped).min();
     }
 
@@ -77,6 +93,12 @@ impl Scan {
     pub fn unread_at(&self, at: usize) -> Option<&Range<usize>> {
         let index = self.unread.partition_point(|range| range.end < at);
         self.unread.get(index).filter(|range| range.start <= at)
+    }
+
+    /// Where reading stopped, or where the first edited stretch that went unread starts.
+    pub fn unchecked_from(&self, changes: &[Change]) -> Option<usize> {
+        let edited = self.unread.iter().find(|range| !change::within(changes, range).is_empty());
+        edited.map(|range| range.start).into_iter().chain(self.stopped).min()
     }
 
     fn put_in_order(&mut self, text: &str) {
@@ -126,8 +148,13 @@ impl<'a> Text<'a> {
 }
 
 pub(crate) fn run(language: &Language, subject: &Subject, text: &Text, budget: usize) -> Scan {
-    if text.bytes.len() > MAX_TEXT_BYTES {
-        return Scan::stopped_by(Problem::error(Code::TooLarge, 0..0, "too large to check"));
+    if text.bytes.len() > language.max_bytes {
+        let message = format!(
+            "too large to check: the limit for {} is {} MiB",
+            language.name,
+            language.max_bytes >> 20
+        );
+        return Scan::stopped_by(Problem::error(Code::TooLarge, 0..0, message));
     }
     let parse = |text: &str| {
         let scan = || (language.scan)(&Source::new(subject, text, budget));

@@ -11,14 +11,17 @@ use std::sync::Once;
 use crate::{Code, Problem, brackets};
 
 /// A thread with this much stack validates ordinary files without mapping another.
-pub const WORKER_STACK_BYTES: usize = 256 << 20;
+pub const WORKER_STACK_BYTES: usize = 64 << 20;
 
-/// No format may nest deeper.
+/// The deepest nesting of a format whose parser does not recurse.
 pub(crate) const MAX_NESTING: usize = 4096;
+/// The deepest nesting for a parser that does. Some take quadratic time in it.
+const MAX_RECURSIVE_NESTING: usize = 1024;
 
-const MAX_STACK_BYTES: usize = 1 << 30;
-/// Room for the frames that do not repeat.
-const BASE_STACK_BYTES: usize = 48 << 10;
+/// The largest stack to ask for, and the one to settle for under a cap on address space.
+const STACK_LIMITS: [usize; 2] = [1 << 30, 32 << 20];
+/// Room for the frames that do not repeat, and for parsers that limit their own depth.
+const BASE_STACK_BYTES: usize = 256 << 10;
 /// Unoptimised frames are this much larger.
 const BUILD_FACTOR: usize = if cfg!(debug_assertions) { 10 } else { 1 };
 /// Enough for the usual recursive-descent parser or tree walk.
@@ -37,40 +40,51 @@ pub(crate) fn guard<T>(
     stack_per_token: usize,
     job: impl FnOnce() -> T,
 ) -> Result<T, Problem> {
-    let needed = match stack_per_token * BUILD_FACTOR {
-        0 => 0,
-        per_token => stack_needed(text, per_token)?,
-    };
-    let needed = needed + BASE_STACK_BYTES * BUILD_FACTOR;
-    catch_quietly(|| stacker::maybe_grow(needed, needed, job))
-        .ok_or_else(|| Problem::error(Code::Unreadable, 0..0, "the parser failed on this file"))
+    let mut job = Some(job);
+    for limit in STACK_LIMITS {
+        let needed = BUILD_FACTOR * BASE_STACK_BYTES
+            + stack_for(text, BUILD_FACTOR * stack_per_token, limit)?;
+        match catch_quietly(|| stacker::maybe_grow(needed, needed, || job.take().map(|job| job())))
+        {
+            Some(Some(result)) => return Ok(result),
+            _ if job.is_some() => {} // The stack could not be mapped.
+            _ => break,
+        }
+    }
+    Err(Problem::error(Code::Unreadable, 0..0, "the parser failed on this file"))
 }
 
-fn stack_needed(text: &[u8], per_token: usize) -> Result<usize, Problem> {
-    let (tokens, openers) = count_tokens(text);
+fn stack_for(text: &[u8], per_token: usize, limit: usize) -> Result<usize, Problem> {
+    if per_token == 0 {
+        return Ok(0);
+    }
+    let (tokens, nesting) = measure(text);
     let bound = tokens.saturating_mul(per_token);
-    if bound > MAX_STACK_BYTES || openers > MAX_NESTING {
+    if bound > limit || nesting > MAX_RECURSIVE_NESTING / 2 {
         // Too many tokens to assume the worst, so see how deep they go.
-        brackets::check_depth(text, MAX_NESTING, MAX_STACK_BYTES / per_token)
+        brackets::check_depth(text, MAX_RECURSIVE_NESTING, limit / per_token)
             .map_err(Problem::too_deep)?;
     }
-    Ok(bound.min(MAX_STACK_BYTES))
+    Ok(bound.min(limit))
 }
 
-/// Upper bounds on the tokens and the opening brackets, in loops simple enough to be vectorised.
-fn count_tokens(text: &[u8]) -> (usize, usize) {
+/// An upper bound on the tokens and a rough depth of brackets, in a loop that can be vectorised.
+fn measure(text: &[u8]) -> (usize, usize) {
+    const CHUNK: usize = 224;
     let is_letter = |b: u8| ((b | 0x20).wrapping_sub(b'a') < 26) | (b == b'_') | (b >= 0x80);
-    let (mut tokens, mut openers) = (1, 1);
-    for (before, chunk) in text.chunks(224).zip(text.get(1..).unwrap_or_default().chunks(224)) {
-        let (mut starts, mut opens) = (0_u8, 0_u8);
+    let (mut tokens, mut depth, mut deepest) = (1, 0_usize, 0);
+    for (before, chunk) in text.chunks(CHUNK).zip(text.get(1..).unwrap_or_default().chunks(CHUNK)) {
+        let (mut starts, mut opens, mut closes) = (0_u8, 0_u8, 0_u8);
         for (&previous, &b) in before.iter().zip(chunk) {
             starts += u8::from((b > b' ') & !(is_letter(previous) & is_letter(b)));
-            opens += u8::from((b == b'(') | (b == b'[') | (b == b'{'));
+            opens += u8::from((b == b'(') | (b | 0x20 == b'{'));
+            closes += u8::from((b == b')') | (b | 0x20 == b'}'));
         }
         tokens += usize::from(starts);
-        openers += usize::from(opens);
+        depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes));
+        deepest = deepest.max(depth);
     }
-    (tokens, openers)
+    (tokens, deepest)
 }
 
 thread_local! {

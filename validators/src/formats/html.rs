@@ -114,7 +114,7 @@ fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {
     let is_piece = is_named(subject.path, &PIECES)
         || is_under(subject.path, &["_includes", "includes", "partials", "fragments"]);
     let is_whole_page = text.contains("<html") && text.contains("</html>");
-    (is_piece && !is_whole_page).then(|| Disguise::foreign("a piece of a page"))
+    (is_piece && !is_whole_page).then(|| Disguise::fragment("a piece of a page"))
 }
 
 struct Reader<'a, 'b> {
@@ -126,12 +126,15 @@ struct Reader<'a, 'b> {
     tag: Option<Tag>,
     name: Vec<u8>,
     is_tag_broken: bool,
+    /// Where the content of the open script, style or title starts.
+    raw_text: &'b mut Option<usize>,
     /// Where the last whole token ended.
     settled: usize,
 }
 
 fn read<'a>(text: &'a str, mut elements: Elements<'a>) -> Scan {
     let mut scan = Scan::default();
+    let mut raw_text = None;
     let reader = Reader {
         text,
         elements: &mut elements,
@@ -140,6 +143,7 @@ fn read<'a>(text: &'a str, mut elements: Elements<'a>) -> Scan {
         tag: None,
         name: Vec::new(),
         is_tag_broken: false,
+        raw_text: &mut raw_text,
         settled: 0,
     };
     let mut tokenizer = Tokenizer::new_with_emitter(text, CallbackEmitter::new(reader));
@@ -147,6 +151,11 @@ fn read<'a>(text: &'a str, mut elements: Elements<'a>) -> Scan {
         tokenizer.set_state(state);
     }
     drop(tokenizer);
+    // All that follows a script with no end tag was taken for its text.
+    if let Some(start) = raw_text {
+        elements.abandon_innermost(&mut scan);
+        scan.stopped = scan.stopped.or((!scan.is_clean()).then_some(start));
+    }
     elements.finish(&mut scan);
     scan
 }
@@ -166,10 +175,13 @@ impl Callback<State, usize> for Reader<'_, '_> {
             CallbackEvent::AttributeName { name } => self.attribute(name, span.start..span.end),
             CallbackEvent::CloseStartTag { self_closing } => {
                 self.settled = span.end;
-                return self.end_of_start_tag(self_closing);
+                let state = self.end_of_start_tag(self_closing);
+                *self.raw_text = state.map(|_| span.end);
+                return state;
             }
             CallbackEvent::EndTag { name } => {
                 self.settled = span.end;
+                *self.raw_text = None;
                 self.attributes.close(0, |_| {});
                 let tag = tag(name, "</");
                 let may_stand_alone = is_void(name) || has_optional_start_tag(name);

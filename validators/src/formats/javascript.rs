@@ -20,6 +20,7 @@ use crate::{Problem, Subject};
 const fn language(name: &'static str, scan: fn(&Source) -> Scan) -> Language {
     Language {
         stack_per_token: 2048,
+        max_bytes: 64 << 20,
         allows_other_encoding: |_| true,
         disguise: as_xml,
         templating: Templating::Rare,
@@ -56,10 +57,29 @@ static LEXICON: Lexicon = Lexicon {
 
 static PATCHES: Patches = Patches {
     lexicon: &LEXICON,
-    insertions: &[",", ";", " _", ":", "`"],
-    stand_ins: &[
-        "", "_", "{", "_(){", "_:{", "class _{", "_(_=>{", "_({", "_(", "_=[", "}", "})", "}else{",
-    ],
+    insertions: &[",", ";", " _", ":", "{", "(", "[", ">", "=>"],
+    stand_ins: |_| {
+        &[
+            "",
+            "_",
+            "{",
+            "_(){",
+            "_:{",
+            "class _{",
+            "_(_=>{",
+            "_({",
+            "_(",
+            "_=[",
+            "}",
+            "})",
+            "}else{",
+            "_(async()=>{",
+            "async _(){",
+            "_=async()=>{",
+            "<_",
+            ">",
+        ]
+    },
     cost: 1,
 };
 
@@ -117,8 +137,18 @@ fn parse(text: &str, mode: SourceType) -> Attempt {
         ..ParseOptions::default()
     };
     let parsed = Parser::new(&allocator, text, mode).with_options(options).parse();
+    if parsed.is_flow_language && text.contains("@flow") {
+        // The pragma makes the parser report that in place of the real error.
+        return parse(&text.replace("@flow", "_flow"), mode);
+    }
     let mut problems: Vec<Problem> = parsed.diagnostics.iter().filter_map(describe).collect();
-    if parsed.panicked {
+    // The lexer skips the rest of the text after these, whether or not the parser gives up.
+    let is_lexical = |p: &Problem| {
+        ["unterminated", "invalid Character"].iter().any(|s| p.message.starts_with(s))
+    };
+    let lexical = problems.iter().position(is_lexical);
+    if parsed.panicked || lexical.is_some() {
+        problems.truncate(lexical.map_or(usize::MAX, |index| index + 1));
         let fatal = problems.pop().unwrap_or_else(|| Problem::syntax(0..0, "unexpected token"));
         return Attempt { problems, stop: Some(Stop::at(fatal)) };
     }
@@ -143,6 +173,8 @@ fn describe(diagnostic: &OxcDiagnostic) -> Option<Problem> {
     // Of the places that a diagnostic points to, the last is where the text stopped making sense.
     let label = diagnostic.labels.iter().max_by_key(|label| label.offset());
     let range = label.map_or(0..0, |label| label.span().start as usize..label.span().end as usize);
-    (diagnostic.severity == Severity::Error)
-        .then(|| Problem::from_parser(range, &diagnostic.message))
+    let is_unfinished = diagnostic.message.starts_with("Expected a semicolon");
+    let message =
+        if is_unfinished { "expected the end of the statement" } else { &diagnostic.message };
+    (diagnostic.severity == Severity::Error).then(|| Problem::from_parser(range, message))
 }

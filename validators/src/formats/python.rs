@@ -22,6 +22,7 @@ pub(super) static PYTHON: Language = Language {
     interpreters: &["python", "pypy", "pythonw"],
     // The parser grows its own stack; this is for walking and dropping the tree.
     stack_per_token: 384,
+    max_bytes: 64 << 20,
     allows_other_encoding: declares_other_encoding,
     disguise,
     templating: Templating::Rare,
@@ -38,8 +39,22 @@ static LEXICON: Lexicon = Lexicon {
 
 static PATCHES: Patches = Patches {
     lexicon: &LEXICON,
-    insertions: &[",", ":", " _", "\"\"\""],
-    stand_ins: &["_", "", "def _():", "if _:", "_(", "except _:", "_={", "_=["],
+    insertions: &[",", ":", " _", "(", "["],
+    stand_ins: |_| {
+        &[
+            "_",
+            "",
+            "def _():",
+            "async def _():",
+            "if _:",
+            "while _:",
+            "_(",
+            "except _:",
+            "_={",
+            "_=[",
+            "):",
+        ]
+    },
     cost: 2,
 };
 

@@ -4,6 +4,8 @@
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 
+use syn::parse::{ParseStream, Parser};
+
 use crate::brackets::Lexicon;
 use crate::recover::{self, Attempt, Patches, Stop};
 use crate::registry::{Language, Templating};
@@ -13,6 +15,7 @@ pub(super) static RUST: Language = Language {
     extensions: &["rs"],
     interpreters: &["rust-script"],
     stack_per_token: 8192,
+    max_bytes: 16 << 20,
     templating: Templating::Rare,
     ..Language::new("rust", |source| recover::scan(source, &PATCHES, parse))
 };
@@ -25,8 +28,28 @@ static PATCHES: Patches = Patches {
         short_quotes: b"'",
         has_char_literals: true,
     },
-    insertions: &[";", ",", " x", "\""],
-    stand_ins: &["", "x!{}", "{", "fn x(){", "impl X{", "x!{", "_=>{", "x(", "}", "}else{"],
+    insertions: &[";", ",", " x", ":", ">"],
+    stand_ins: |_| {
+        &[
+            "",
+            "x!{}",
+            "{",
+            "fn x(){",
+            "fn x(",
+            "impl X{",
+            "struct X{",
+            "enum X{",
+            "match x{",
+            "X{",
+            "_=>{",
+            "_=>x,",
+            "x(",
+            ".x(",
+            "}",
+            "}else{",
+            "){",
+        ]
+    },
     cost: 8,
 };
 
@@ -55,7 +78,7 @@ fn preamble_length(text: &str) -> usize {
 fn first_error(text: &str) -> Option<Stop> {
     let lex = || text.parse::<TokenStream>();
     let error = match lex() {
-        Ok(tokens) => syn::parse2::<syn::File>(tokens).err()?,
+        Ok(tokens) => items.parse2(tokens).err()?,
         Err(error) => return Some(lexical_stop(text, error.span().byte_range().start)),
     };
     let is_included_expression = || {
@@ -72,7 +95,7 @@ fn first_error(text: &str) -> Option<Stop> {
         LATER_KEYWORDS.iter().any(|word| line.contains(word))
             && !text.contains("async fn")
             && !text.contains(".await")
-            && syn::parse2::<syn::File>(without_later_keywords(lex().unwrap_or_default())).is_ok()
+            && items.parse2(without_later_keywords(lex().unwrap_or_default())).is_ok()
     };
     if is_included_expression() || is_first_edition() {
         return None;
@@ -80,7 +103,19 @@ fn first_error(text: &str) -> Option<Stop> {
     let range = error.span().byte_range();
     // An error with no place is at the end of the text.
     let range = if range.end == 0 { text.len()..text.len() } else { range };
-    Some(Stop { pass: 1, ..Stop::at(Problem::from_parser(range, &error.to_string())) })
+    let message = error.to_string();
+    // A list of every token that could come next helps nobody.
+    let message = if message.matches(", ").count() > 3 { "unexpected token" } else { &message };
+    Some(Stop { pass: 1, ..Stop::at(Problem::from_parser(range, message)) })
+}
+
+/// A file, with each item dropped as soon as it is read.
+fn items(input: ParseStream) -> syn::Result<()> {
+    syn::Attribute::parse_inner(input)?;
+    while !input.is_empty() {
+        input.parse::<syn::Item>()?;
+    }
+    Ok(())
 }
 
 fn lexical_stop(text: &str, at: usize) -> Stop {

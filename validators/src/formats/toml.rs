@@ -94,6 +94,9 @@ fn starts_statement(rest: &str, inside: TokenKind, previous: TokenKind) -> bool 
 fn scan(source: &Source) -> Scan {
     let text = source.text;
     let mut scan = Scan::default();
+    if text.starts_with('\u{feff}') {
+        scan.report(Problem::syntax(0..3, "a second byte-order mark"));
+    }
     let mut tables = Tables::new(text);
     let mut errors: Vec<ParseError> = Vec::new();
     for_each_statement(text, |tokens, unclosed| {
@@ -157,7 +160,7 @@ fn report_statement(
         let at = text.floor_char_boundary(problem.range.start);
         if reported_until.is_none_or(|end| at > end) {
             let line_end = lines::end(text, at);
-            reported_until = Some(line_end);
+            reported_until = Some(line_end + usize::from(text[line_end..].starts_with("\r\n")));
             scan.unread.push(lines::start(text, at)..line_end);
             scan.report(problem);
         }
@@ -166,6 +169,11 @@ fn report_statement(
 
 fn describe(error: &ParseError, fallback: usize) -> Problem {
     let range = error.unexpected().or(error.context()).map_or(fallback..fallback, range_of);
+    if error.description().ends_with("basic string")
+        || error.description().ends_with("literal string")
+    {
+        return Problem::syntax(range, "string is never closed, or holds a control character");
+    }
     let name = |expected: &Expected| match expected {
         Expected::Literal("\n") => Some("a new line".to_owned()),
         Expected::Literal(literal) => Some(quote(literal)),
@@ -313,10 +321,27 @@ impl EventReceiver for Tables<'_> {
 
     fn scalar(&mut self, span: Span, encoding: Option<Encoding>, errors: &mut dyn ErrorSink) {
         let raw = self.raw(span, encoding);
-        if raw.decode_scalar(&mut (), errors) == ScalarKind::DateTime
-            && let Err(error) = raw.as_str().parse::<toml_datetime::Datetime>()
-        {
-            errors.report_error(ParseError::new(error.to_string()).with_unexpected(span));
+        if encoding.is_some() {
+            let _ = raw.decode_scalar(&mut (), errors);
+            return;
+        }
+        // The decoder sorts a bare value into its kind, and leaves the last checks to its caller.
+        let mut value = Cow::Borrowed("");
+        let fault = match raw.decode_scalar(&mut value, errors) {
+            ScalarKind::DateTime => {
+                value.parse::<toml_datetime::Datetime>().err().map(|e| e.to_string())
+            }
+            ScalarKind::Float => value.parse::<f64>().err().map(|_| "invalid float".to_owned()),
+            ScalarKind::Integer(radix) => {
+                let digits = value.trim_start_matches(['+', '-']);
+                let is_sound =
+                    !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix.value()));
+                (!is_sound).then(|| "invalid integer".to_owned())
+            }
+            ScalarKind::String | ScalarKind::Boolean(_) => None,
+        };
+        if let Some(message) = fault {
+            errors.report_error(ParseError::new(message).with_unexpected(span));
         }
     }
 }

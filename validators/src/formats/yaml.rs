@@ -47,7 +47,11 @@ static PATCHES: Patches = Patches {
         has_char_literals: false,
     },
     insertions: &[","],
-    stand_ins: &["", "<<:", "- <<:", "-", "<<: |"],
+    // The merge key is the one key that may repeat.
+    stand_ins: |line| match opens_block_scalar(line) {
+        true => &["<<: |", "- <<: |", "- |"],
+        false => &["", "<<:", "- <<:", "-"],
+    },
     cost: 2,
 };
 
@@ -170,6 +174,24 @@ fn stop(text: &str, error: &ScanError) -> Stop {
     let problem = match error.kind() {
         ErrorKind::RecursionLimitExceeded => Problem::too_deep(token.start),
         ErrorKind::UnclosedFlowCollection { open } => Problem::unclosed(token, &open.to_string()),
+        ErrorKind::TabInPlainScalar => {
+            // The parser points at the scalar, and the tab is on a line after it.
+            let tab = lines::past(text, token.start, "\t").map_or(token, |end| end - 1..end);
+            Problem::syntax(tab, "tabs cannot indent")
+        }
+        ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
+            Problem::syntax(token, "tabs cannot indent")
+        }
+        ErrorKind::SimpleKeyExpected => Problem::syntax(token, "expected `:` after the key"),
+        ErrorKind::ExpectedBlockMappingKey => {
+            Problem::syntax(token, "expected a key, indented like the others")
+        }
+        ErrorKind::ExpectedBlockSequenceEntry => {
+            Problem::syntax(token, "expected `-`, indented like the others")
+        }
+        ErrorKind::MappingValueNotAllowed => {
+            Problem::syntax(token, "unexpected `:`; check the indentation, or quote the value")
+        }
         ErrorKind::UnclosedQuotedScalar => Problem::syntax(token, "string is never closed"),
         _ => Problem::from_parser(token, &error.info()),
     };

@@ -189,6 +189,17 @@ impl<'a> Lexer<'a> {
         end
     }
 
+    /// Moves past the next quote if the rest of a short line has an odd number of them.
+    pub fn skip_to_lone_quote(&mut self) -> bool {
+        let end = crate::lines::end(self.text, self.at);
+        let rest = &self.text[self.at..end];
+        let is_whole_line = self.text[end..].chars().next().is_none_or(|c| c == '\n' || c == '\r');
+        let is_odd =
+            is_whole_line && (rest.matches('"').count() - rest.matches("\\\"").count()) % 2 == 1;
+        self.at += rest.find('"').filter(|_| is_odd).map_or(0, |quote| quote + 1);
+        is_odd
+    }
+
     pub fn comment_flaw(&self, token: Token) -> Option<Flaw> {
         let comment = &self.text[token.range()];
         let opener = token.start..token.start + 2;

@@ -70,6 +70,9 @@ pub(super) static JSONC: Language = Language {
         "renovate.json", ".renovaterc", ".renovaterc.json", "rush.json", "config/rush/*.json",
         "launchSettings.json", "global.json", "angular.json", ".markdownlint.json", "cspell.json",
         ".cspell.json", "pyrightconfig*.json", ".mocharc.json", "*-color-theme.json",
+        ".devcontainer/*.json", ".codesandbox/tasks.json", "keybindings.json", "coc-settings.json",
+        "bundleconfig.json", "libman.json", "omnisharp.json", "host.json", "local.settings.json",
+        "ocelot*.json", "azuredeploy*.json", "firestore.indexes.json", "opencode.json",
         ".eslintrc.json", "turbo.json", "tslint.json", "jest.config.json", ".jshintrc", ".jscsrc",
         ".ember-cli", ".gemini/settings.json",
     ],
@@ -81,7 +84,7 @@ pub(super) static JSONC: Language = Language {
 pub(super) static JSON5: Language = Language {
     extensions: &["json5"],
     file_names: &[
-        ".babelrc", ".babelrc.json", "babel.config.json", "api-extractor.json", "api-documenter.json",
+        ".babelrc", ".babelrc.json", "babel.config.json", "api-extractor*.json", "api-documenter.json",
     ],
     fixes: |source| parser::fixes(source.text, Dialect::Json5),
     ..Language::new("json5", |source| parser::scan(source.text, Dialect::Json5))
@@ -104,5 +107,9 @@ fn commented_dialect(source: &Source) -> Dialect {
         ".eslintrc.json", "turbo.json", "tslint.json", "jest.config.json", ".jshintrc", ".jscsrc",
         ".ember-cli", ".gemini/settings.json",
     ];
-    if is_named(source.path, WITHOUT_TRAILING_COMMAS) { Dialect::Comments } else { Dialect::Jsonc }
+    if is_named(source.path, WITHOUT_TRAILING_COMMAS) && !source.is_overridden {
+        Dialect::Comments
+    } else {
+        Dialect::Jsonc
+    }
 }

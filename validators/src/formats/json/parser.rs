@@ -146,6 +146,14 @@ impl<'a> Parser<'a> {
             _ if self.lexer.is_json5_name(token) => None,
             _ => Some((Problem::syntax(token.range(), "keys take double quotes"), None)),
         };
+        if token.kind == Kind::Word
+            && matches!(flaw, Some((_, None)))
+            && self.lexer.skip_to_lone_quote()
+        {
+            self.expect = Expect::Anything;
+            self.scan.unread.push(token.start..self.lexer.at);
+            return self.fault(token.start..self.lexer.at, "a quote on this line has no partner");
+        }
         let is_garbled = |(problem, fix): &Flaw| fix.is_none() && problem.range == token.range();
         if token.kind == Kind::String && flaw.as_ref().is_some_and(is_garbled) {
             self.expect = Expect::Anything;
@@ -218,6 +226,10 @@ impl<'a> Parser<'a> {
                     self.assume(OBJECT, self.previous.start);
                 }
             }
+            Expect::Separator if !is_comma && self.is_indented_further(self.previous) => {
+                self.fault(self.previous.range(), "expected `{` before this key");
+                self.assume(OBJECT, self.previous.start);
+            }
             Expect::Separator if self.open.is_empty() => {
                 self.fault(token.range(), "unexpected text after the end of the value");
                 self.assume(if self.is_followed_by_key() { OBJECT } else { ARRAY }, token.start);
@@ -229,6 +241,14 @@ impl<'a> Parser<'a> {
             true => Expect::NextItem,
             false => Expect::Value,
         };
+    }
+
+    /// Whether `token` starts a line that is indented more than the one before it.
+    fn is_indented_further(&self, token: Token) -> bool {
+        let text = self.lexer.text;
+        lines::content(text, token.start).start == token.start
+            && lines::indent(text, token.start)
+                > lines::indent(text, text[..token.start].trim_end().len())
     }
 
     /// What was read as a key turned out to be an element.
@@ -287,6 +307,10 @@ impl<'a> Parser<'a> {
                 let comma = self.previous.range();
                 let fix = Fix::new(comma.clone(), "", Remedy("remove", "trailing comma"));
                 self.flag(Some((Problem::syntax(comma, "trailing comma"), Some(fix))));
+            }
+            Expect::Colon if token.kind == Kind::Close(ARRAY) => {
+                self.unexpected(token);
+                self.assume(ARRAY, token.start);
             }
             Expect::Colon => self.fault(self.gap(), "expected `:` and a value after this key"),
             Expect::Value => self.fault(token.range(), "expected a value"),

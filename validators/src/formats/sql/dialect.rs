@@ -8,10 +8,10 @@ use super::lexer::Quoting;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SqlDialect(&'static str);
 
-/// Most used first, which is the order they are tried in.
+/// In the order they are tried: the quickest parser, then the most used.
 #[rustfmt::skip]
 const NAMES: [&str; 16] = [
-    "postgres", "sqlite", "mysql", "mssql", "bigquery", "snowflake", "duckdb", "clickhouse",
+    "sqlite", "postgres", "mysql", "mssql", "bigquery", "snowflake", "duckdb", "clickhouse",
     "redshift", "databricks", "spark", "hive", "oracle", "teradata", "ansi", "generic",
 ];
 

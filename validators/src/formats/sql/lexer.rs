@@ -30,6 +30,8 @@ pub(super) enum Kind {
     /// A placeholder that a driver or a client fills in.
     Parameter,
     Mark,
+    /// A quote with no partner on its line, where strings are confined to one.
+    LoneQuote,
     /// The opener of a string or comment that has no end. Nothing follows it.
     Unclosed,
 }
@@ -46,10 +48,12 @@ pub(super) struct Lexer<'a> {
     pub at: usize,
     /// What ends a statement, which `DELIMITER` changes.
     pub delimiter: &'a str,
+    /// Reads strings as ending with their line, to find the one that lost a quote.
+    pub confines_strings: bool,
 }
 
 pub(super) fn tokens(text: &str, quoting: Quoting) -> Lexer<'_> {
-    Lexer { text, quoting, at: 0, delimiter: ";" }
+    Lexer { text, quoting, at: 0, delimiter: ";", confines_strings: false }
 }
 
 fn word_length(bytes: &[u8]) -> usize {
@@ -65,6 +69,11 @@ impl Iterator for Lexer<'_> {
             let rest = self.text.as_bytes().get(start..).filter(|rest| !rest.is_empty())?;
             let (kind, length) =
                 self.measure(rest).unwrap_or_else(|opener| (Some(Kind::Unclosed), opener));
+            let is_lone_quote = self.confines_strings
+                && b"'\"`".contains(&rest[0])
+                && (kind == Some(Kind::Unclosed) || rest[..length].contains(&b'\n'));
+            let (kind, length) =
+                if is_lone_quote { (Some(Kind::LoneQuote), 1) } else { (kind, length) };
             self.at = if kind == Some(Kind::Unclosed) { self.text.len() } else { start + length };
             if let Some(kind) = kind {
                 return Some(Token { kind, range: start..start + length });

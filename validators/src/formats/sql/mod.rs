@@ -7,14 +7,16 @@ mod dialect;
 mod lexer;
 mod parsers;
 mod script;
+mod variants;
 
 pub use dialect::SqlDialect;
 
-use self::lexer::{Kind, Quoting};
+use self::lexer::Quoting;
 use self::script::{Script, Statement};
-use crate::Problem;
+use crate::classify::is_any_of;
 use crate::registry::{Language, Templating};
 use crate::scan::{Scan, Source};
+use crate::{Problem, lines};
 
 pub(super) static SQL: Language = Language {
     extensions: &["sql", "psql", "pgsql", "ddl"],
@@ -27,6 +29,9 @@ pub(super) static SQL: Language = Language {
 
 /// Past this size a statement is data from a dump, which only the common databases write.
 const HUGE_STATEMENT_BYTES: usize = 64 << 10;
+
+/// The parsers take a hundred times a statement's size in memory, so a longer one is only lexed.
+const MAX_STATEMENT_BYTES: usize = 2 << 20;
 
 fn scan(source: &Source) -> Scan {
     let quotings =
@@ -43,9 +48,12 @@ fn scan(source: &Source) -> Scan {
         }
     }
     let unread = |scan: &Scan| scan.unread.iter().map(ExactSizeIterator::len).sum::<usize>();
+    let errors = |scan: &Scan| scan.problems.iter().filter(|problem| problem.is_error()).count();
     let scans = readings.into_iter().map(|(.., scan)| scan);
     scans
-        .min_by_key(|scan| (scan.stopped.is_some(), scan.problems.len(), unread(scan)))
+        .min_by_key(|scan| {
+            (scan.stopped.is_some(), errors(scan), scan.problems.len(), unread(scan))
+        })
         .unwrap_or_default()
 }
 
@@ -54,28 +62,47 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
     let mut dialects: Vec<SqlDialect> =
         source.sql_dialect.map_or_else(|| SqlDialect::all().collect(), |dialect| vec![dialect]);
     for statement in &script.statements {
+        if let Some(quote) = statement.lone_quote.clone() {
+            scan.unread.push(statement.range.clone());
+            scan.report(Problem::syntax(quote, "a quote on this line has no partner"));
+            continue;
+        }
         let sql = &source.text[statement.range.clone()];
+        if sql.len() > MAX_STATEMENT_BYTES {
+            scan.unread.push(statement.range.clone());
+            continue;
+        }
         let Err(mut problem) = parse(sql, quoting, script.has_batches, &mut dialects) else {
             continue;
         };
-        let unpaired = unpaired_parenthesis(sql, quoting);
+        let never_ends =
+            || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
+        let unpaired = unpaired_parenthesis(sql, quoting)
+            .or_else(|| statement.has_open_block.then(never_ends));
+        let is_plainly_broken = unpaired.is_some() || is_cut_short(sql);
         let is_sure = source.sql_dialect.is_some_and(|dialect| {
-            dialect.has_complete_parser() || unpaired.is_some() || is_everyday(statement)
+            dialect.has_complete_parser() || is_plainly_broken || is_everyday(statement)
         });
-        if !is_sure && unpaired.is_none() && statement.is_beyond_parsers() {
+        scan.unread.push(statement.range.clone());
+        if !is_sure && !is_plainly_broken && statement.is_beyond_parsers() {
             continue;
         }
         problem = unpaired.unwrap_or(problem);
         let start = statement.range.start;
         problem.range =
             start + problem.range.start.min(sql.len())..start + problem.range.end.min(sql.len());
-        scan.unread.push(statement.range.clone());
         scan.report(if is_sure { problem } else { problem.into_warning() });
     }
     if let Some(opener) = script.unclosed.clone() {
         scan.stop(Problem::unclosed(opener.clone(), &source.text[opener]));
     }
-    scan
+    scan.guessed_at_problems()
+}
+
+/// Whether `sql` ends in a way that no statement of any dialect does.
+fn is_cut_short(sql: &str) -> bool {
+    let last_word = sql.rsplit(char::is_whitespace).next().unwrap_or_default();
+    sql.ends_with(['=', ',', '+']) || is_any_of(last_word, &["TO", "FROM", "AND", "OR", "WHERE"])
 }
 
 /// `sqlparser` covers queries and changes to rows well, and knows every statement's first word.
@@ -94,11 +121,11 @@ fn parse(
     dialects: &mut [SqlDialect],
 ) -> Result<(), Problem> {
     let Err(mut furthest) = parsers::parse(sql, dialects[0], in_batch) else { return Ok(()) };
-    let bound: Vec<String> = with_parameters_bound(sql, quoting).collect();
+    let variants: Vec<String> = variants::of(sql, quoting);
     let tried = if sql.len() > HUGE_STATEMENT_BYTES { 4 } else { usize::MAX };
     for index in 0..dialects.len().min(tried) {
         let as_written = (index > 0).then_some(sql);
-        for text in as_written.into_iter().chain(bound.iter().map(String::as_str)) {
+        for text in as_written.into_iter().chain(variants.iter().map(String::as_str)) {
             match parsers::parse(text, dialects[index], in_batch) {
                 Ok(()) => {
                     dialects[..=index].rotate_right(1);
@@ -111,38 +138,9 @@ fn parse(
     }
     if dialects.len() > 1 {
         // Which parser read furthest is chance, so its words would only mislead.
-        let at = sql.floor_char_boundary(furthest.range.start);
-        furthest = parsers::unexpected(sql, sql.len() - sql[at..].trim_start().len());
+        furthest = parsers::unexpected(sql, furthest.range.start);
     }
     Err(furthest)
-}
-
-/// `sql` with each bind parameter as a name, a number and a string in turn; nothing if it has none.
-fn with_parameters_bound(sql: &str, quoting: Quoting) -> impl Iterator<Item = String> {
-    let tokens = move || lexer::tokens(sql, quoting);
-    let has_parameters = tokens().any(|token| token.kind == Kind::Parameter);
-    ["p", "1", "''"].into_iter().filter(move |_| has_parameters).map(move |value| {
-        let mut bound = String::with_capacity(sql.len());
-        let (mut copied, mut previous) = (0, "");
-        for token in tokens() {
-            let spelt = &sql[token.range.clone()];
-            if token.kind == Kind::Parameter {
-                let value = match previous.to_ascii_uppercase().as_str() {
-                    "IN" | "VALUES" => "(1)",
-                    _ if spelt.starts_with(":'") => "''",
-                    "FROM" | "JOIN" | "INTO" | "UPDATE" | "TABLE" | "." => "p",
-                    _ => value,
-                };
-                // Padding keeps the offsets, and a name that is part of a longer one stays joined.
-                let padding = if value == "p" { "_" } else { " " }
-                    .repeat(spelt.len().saturating_sub(value.len()));
-                bound.extend([&sql[copied..token.range.start], value, &padding]);
-                copied = token.range.end;
-            }
-            previous = spelt;
-        }
-        bound + &sql[copied..]
-    })
 }
 
 fn unpaired_parenthesis(sql: &str, quoting: Quoting) -> Option<Problem> {

@@ -7,9 +7,15 @@ use sqlite3_parser::{Bump, FallibleIterator};
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::Token;
 
+use squawk_parser::{EntryPoint, LexedStr, StrStep};
+
 use super::SqlDialect;
 use crate::problem::quote;
 use crate::{Problem, lines, stack};
+
+/// The checks on a Postgres syntax tree take quadratic time in its depth, so a longer statement
+/// is held to the grammar alone.
+const MAX_TREE_BYTES: usize = 16 << 10;
 
 /// `in_batch` lets statements follow one another without semicolons, as SQL Server does.
 pub(super) fn parse(sql: &str, dialect: SqlDialect, in_batch: bool) -> Result<(), Problem> {
@@ -22,6 +28,7 @@ pub(super) fn parse(sql: &str, dialect: SqlDialect, in_batch: bool) -> Result<()
 }
 
 pub(super) fn unexpected(sql: &str, at: usize) -> Problem {
+    let at = sql.len() - sql[sql.floor_char_boundary(at)..].trim_start().len();
     match lines::token(sql, at) {
         token if token.is_empty() => Problem::syntax(token, "the statement ends too soon"),
         token => Problem::syntax(token.clone(), format!("unexpected {}", quote(&sql[token]))),
@@ -34,9 +41,24 @@ fn line_start(sql: &str, line: usize) -> usize {
 }
 
 fn postgres_error(sql: &str) -> Option<Problem> {
+    if sql.len() > MAX_TREE_BYTES {
+        return postgres_grammar_error(sql);
+    }
     let parsed = squawk_syntax::SourceFile::parse(sql);
     let error = parsed.errors().into_iter().next()?;
     Some(Problem::from_parser(error.range().into(), error.message()))
+}
+
+fn postgres_grammar_error(sql: &str) -> Option<Problem> {
+    let tokens = LexedStr::new(sql);
+    let output = EntryPoint::SourceFile.parse(&tokens.to_input());
+    let mut first = tokens.errors().next().map(|(range, _)| range.start as usize);
+    tokens.intersperse_trivia(&output, &mut |step| {
+        if let StrStep::Error { pos, .. } = step {
+            first.get_or_insert(pos);
+        }
+    });
+    first.map(|at| unexpected(sql, at))
 }
 
 fn sqlite_error(sql: &str) -> Option<Problem> {

@@ -37,6 +37,8 @@ pub(super) struct Script {
     pub unclosed: Option<Range<usize>>,
     /// `GO` lines end its statements, which then need no semicolons.
     pub has_batches: bool,
+    /// Tells apart readings that find the same statements but different strings and comments.
+    tokens: usize,
 }
 
 #[derive(Default, PartialEq, Eq)]
@@ -47,6 +49,10 @@ pub(super) struct Statement {
     pub verb: String,
     /// It creates a table or a view.
     pub is_table: bool,
+    /// A quote that has no partner.
+    pub lone_quote: Option<Range<usize>>,
+    /// A `BEGIN` or `CASE` in it has no `END`.
+    pub has_open_block: bool,
     /// It holds code in a database's own procedural language.
     is_procedural: bool,
 }
@@ -79,12 +85,30 @@ struct Splitter<'a> {
 
 impl Script {
     pub fn split(text: &str, quoting: Quoting) -> Self {
+        let script = Self::read(text, lexer::tokens(text, quoting));
+        if script.unclosed.is_none() {
+            return script;
+        }
+        // One lost quote swaps strings and code to the end of the file. If few strings span lines,
+        // the line it was lost on can be found, and the rest read as it was meant.
+        let mut lexer = lexer::tokens(text, quoting);
+        lexer.confines_strings = true;
+        let confined = Self::read(text, lexer);
+        let lone_quotes =
+            confined.statements.iter().filter(|statement| statement.lone_quote.is_some());
+        if confined.unclosed.is_none() && (1..=3).contains(&lone_quotes.count()) {
+            confined
+        } else {
+            script
+        }
+    }
+
+    fn read<'a>(text: &'a str, lexer: Lexer<'a>) -> Self {
         let has_line = |wanted: fn(&str) -> bool| text.lines().any(|line| wanted(line.trim()));
         let script = Self { has_batches: has_line(is_go), ..Self::default() };
         let has_terminator_lines =
             script.has_batches || has_line(|line| line == "/") && text.contains(';');
-        let mut splitter =
-            Splitter { text, lexer: lexer::tokens(text, quoting), script, has_terminator_lines };
+        let mut splitter = Splitter { text, lexer, script, has_terminator_lines };
         while let Some(first) = splitter.lexer.next() {
             if !splitter.skip_client_command(&first) {
                 splitter.read_statement(first);
@@ -178,6 +202,9 @@ impl<'a> Splitter<'a> {
                 self.script.unclosed = Some(token.range);
                 return;
             }
+            if token.kind == Kind::LoneQuote {
+                statement.lone_quote.get_or_insert(token.range.clone());
+            }
             let holds_semicolons =
                 depth > 0 || (shape == Shape::Compound && self.has_terminator_lines);
             if word == self.lexer.delimiter && (word != ";" || !holds_semicolons) {
@@ -192,6 +219,7 @@ impl<'a> Splitter<'a> {
                 break;
             }
             statement.range.end = token.range.end;
+            self.script.tokens += 1;
             match shape {
                 Shape::Undecided => shape = self.shape_from(word, &mut statement),
                 Shape::Compound if word.starts_with('$') && token.kind == Kind::Quoted => {
@@ -204,9 +232,14 @@ impl<'a> Splitter<'a> {
             }
             next = self.lexer.next();
         }
+        statement.has_open_block = shape == Shape::Compound && depth > 0;
         if statement.verb == "COPY" {
             self.skip_copied_rows(statement.range.clone());
         }
+        // A batch is a program, and the parser for SQL Server knows little more than its queries.
+        statement.is_procedural |= self.script.has_batches
+            && !statement.is_table
+            && matches!(statement.verb.as_str(), "CREATE" | "ALTER" | "DROP");
         if !statement.range.is_empty() {
             self.script.statements.push(statement);
         }
@@ -234,7 +267,7 @@ impl<'a> Splitter<'a> {
         } else if is_any_of(word, &["RULE"]) {
             Shape::Rule
         } else if is_any_of(word, &["TABLE", "VIEW", "INDEX", "AS", "ON", "("]) {
-            statement.is_table = is_any_of(word, &["TABLE", "VIEW"]);
+            statement.is_table = statement.verb == "CREATE" && is_any_of(word, &["TABLE", "VIEW"]);
             Shape::Simple
         } else {
             Shape::Undecided
