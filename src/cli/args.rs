@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use editgate::compat::Tool;
+use editgate::render::ReportFormat;
 use editgate::{MatchPolicy, OnError, Policy};
 
 const EXIT_STATUS: &str = "Exit status: 0 done; 1 refused, or errors found; 2 could not run.";
@@ -23,6 +24,18 @@ Actions and their fields:
 
 Controls: replace_all, expected_count, occurrence, context_hint, within, match_policy,
 max_distance, expect_sha256, label."#;
+const CHECK_EXAMPLES: &str = "Examples:
+  editgate check                          everything under the current folder
+  editgate check --staged                 what is about to be committed
+  editgate check --since origin/main --format github
+  editgate check --fix config/            repair; `editgate undo` takes it back
+
+To leave files out, put exclude = [\"tests/broken/**\"] in editgate.toml.
+Exit status: 0 no errors are left; 1 errors found; 2 could not run.";
+const COMPLETIONS_EXAMPLES: &str = "Examples:
+  editgate completions bash > ~/.local/share/bash-completion/completions/editgate
+  editgate completions zsh > ~/.zfunc/_editgate
+  editgate completions fish > ~/.config/fish/completions/editgate.fish";
 
 /// Applies a batch of file edits: right or refused, never broken, all or nothing.
 #[derive(Parser)]
@@ -42,6 +55,9 @@ pub enum Command {
     Apply(Apply),
     /// Make one replacement
     Replace(Replace),
+    /// Find syntax errors, duplicate keys, conflict markers and schema violations, and repair some
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(Check),
     /// Run a compatible tool, with its JSON arguments on standard input
     Call {
         /// The tool
@@ -65,6 +81,15 @@ pub enum Command {
         #[arg(short = 'n', long, value_name = "N")]
         limit: Option<usize>,
     },
+    /// Print a shell's completion script
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    #[command(after_help = "To read it: editgate man | man -l -")]
+    Man,
 }
 
 impl Command {
@@ -72,7 +97,9 @@ impl Command {
         match self {
             Self::Apply(Apply { rules, .. }) | Self::Replace(Replace { rules, .. }) => rules.json,
             Self::Undo { json, .. } | Self::Log { json, .. } => *json,
+            Self::Check(check) => check.format == ReportFormat::Json,
             Self::Call { .. } => true,
+            _ => false,
         }
     }
 }
@@ -113,6 +140,30 @@ pub struct Replace {
     pub match_policy: Option<MatchPolicy>,
     #[command(flatten)]
     pub rules: Rules,
+}
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// Files, and folders to walk as .gitignore allows [default: the current folder]
+    pub paths: Vec<PathBuf>,
+    /// Check what git would commit, and fail only on errors that HEAD does not have
+    #[arg(long, visible_alias = "cached")]
+    pub staged: bool,
+    /// Check what changed since this branch left REF, and fail only on new errors
+    #[arg(long, value_name = "REF", conflicts_with = "staged")]
+    pub since: Option<String>,
+    /// Make the repairs that have one reading and change no data
+    #[arg(long)]
+    pub fix: bool,
+    /// Show those repairs as a diff; without --fix, write nothing
+    #[arg(long)]
+    pub diff: bool,
+    /// How to write the report
+    #[arg(long, value_name = "F", default_value = "human", value_parser = one_of::<ReportFormat>(&["human", "short", "json", "github", "sarif", "gitlab", "junit"]))]
+    pub format: ReportFormat,
+    /// Print no human or short report if there is nothing in it
+    #[arg(short, long)]
+    pub quiet: bool,
 }
 
 #[derive(clap::Args)]

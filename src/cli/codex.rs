@@ -35,7 +35,7 @@ fn apply(input: &[u8]) -> Result<Exit> {
     let outcome = workspace.apply(patch::parse(input)?)?;
     if outcome.success {
         terminal::print(&summary(&workspace, &outcome));
-        outcome.notes.iter().for_each(|note| terminal::warn(&format!("note: {note}")));
+        terminal::note(&outcome.notes);
     } else {
         terminal::warn(render::outcome(&outcome).trim_end());
     }

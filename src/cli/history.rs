@@ -11,7 +11,7 @@ pub fn undo(workspace: &Workspace, json: bool, id: Option<&str>) -> Result<Exit>
 pub fn log(workspace: &Workspace, json: bool, limit: Option<usize>) -> Result<Exit> {
     let (mut entries, notes) = workspace.log()?;
     entries.truncate(limit.unwrap_or(usize::MAX));
-    notes.iter().for_each(|note| terminal::warn(&format!("note: {note}")));
+    terminal::note(&notes);
     if json {
         terminal::print_json(&entries)
     } else {

@@ -3,8 +3,10 @@
 mod apply;
 mod args;
 mod call;
+mod check;
 mod codex;
 mod history;
+mod manual;
 mod terminal;
 
 use std::process::ExitCode;
@@ -53,6 +55,9 @@ fn dispatch(Args { root, command }: Args) -> Result<Exit> {
         Command::Apply(args) => apply::apply(&workspace()?, args),
         Command::Replace(args) => apply::replace(&workspace()?, args),
         Command::Call { tool } => call::call(&workspace()?.through("call"), tool),
+        Command::Check(args) => check::check(&workspace()?.through("check"), args),
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man => manual::man(),
         Command::Undo { json, id } => history::undo(&workspace()?, json, id.as_deref()),
         Command::Log { json, limit } => history::log(&workspace()?, json, limit),
     }

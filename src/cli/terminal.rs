@@ -34,6 +34,10 @@ pub fn warn(message: &str) {
     let _ = writeln!(io::stderr(), "{}", render::plain_text(message));
 }
 
+pub fn note(notes: &[String]) {
+    notes.iter().for_each(|note| warn(&format!("note: {}", render::plain_line(note))));
+}
+
 pub fn fail(error: &Error, as_json: bool) {
     if as_json {
         print_json(&serde_json::json!({ "success": false, "message": error.to_string() }));

@@ -18,7 +18,7 @@ mod watch;
 
 use std::collections::HashMap;
 
-pub use gate::{Exists, Gate, Read};
+pub use gate::{Baseline, Exists, Gate, Read};
 pub use source::{Content, FileChange, Source, Target};
 pub use vet::Vetted;
 

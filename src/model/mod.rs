@@ -6,6 +6,7 @@ mod fields;
 pub mod limits;
 mod outcome;
 mod refusal;
+mod report;
 mod request;
 mod secret;
 mod wire;
@@ -17,6 +18,7 @@ pub use outcome::{
     Applied, FileSummary, Finding, LogEntry, Outcome, Rejection, Report, Status, Validation,
 };
 pub use refusal::{Code, Refusal};
+pub use report::{Check, CheckReport, Excerpt, FileFinding, Repaired, Selection, Skipped};
 pub use request::{
     Action, Controls, Hunk, MatchPolicy, OnError, Opaque, Operation, Order, Policy, Request,
 };

@@ -12,11 +12,13 @@ pub fn plain_line(text: &str) -> Cow<'_, str> {
     escape(text, |_, _| false)
 }
 
+/// Control characters, and the marks that reorder text on the screen and so can disguise it.
+pub(super) fn is_hazard(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 fn escape(text: &str, is_kept: impl Fn(char, &str) -> bool) -> Cow<'_, str> {
-    // The marks that reorder text on the screen can disguise it too.
-    let reorders = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    let is_unsafe =
-        |&(at, c): &(usize, char)| (c.is_control() || reorders(c)) && !is_kept(c, &text[at..]);
+    let is_unsafe = |&(at, c): &(usize, char)| is_hazard(c) && !is_kept(c, &text[at..]);
     if !text.char_indices().any(|found| is_unsafe(&found)) {
         return Cow::Borrowed(text);
     }

@@ -1,6 +1,7 @@
 //! The library's front door. Every interface is a thin shell on [`Workspace`].
 
 mod apply;
+mod check;
 mod load;
 mod undo;
 
@@ -19,6 +20,8 @@ pub struct Workspace {
     interface: String,
     protects_config: bool,
     runs_checks: bool,
+    /// Whether even a check that only reads must stay under the root.
+    is_confined: bool,
 }
 
 impl Workspace {
@@ -33,7 +36,13 @@ impl Workspace {
     }
 
     fn at(root: Root) -> Self {
-        Self { root, interface: "library".into(), protects_config: false, runs_checks: true }
+        Self {
+            root,
+            interface: "library".into(),
+            protects_config: false,
+            runs_checks: true,
+            is_confined: false,
+        }
     }
 
     /// Names the interface in the audit log.
@@ -49,11 +58,12 @@ impl Workspace {
         self
     }
 
-    /// For a caller that must not loosen its own gate: `editgate.toml` is protected, and project
-    /// checks, which run commands, are refused unless `allow_checks`.
+    /// For a caller that must not loosen its own gate: `editgate.toml` is protected, nothing
+    /// outside the root is read, and project checks, which run commands, are refused unless
+    /// `allow_checks`.
     #[must_use]
     pub fn for_agent(self, allow_checks: bool) -> Self {
-        Self { protects_config: true, runs_checks: allow_checks, ..self }
+        Self { protects_config: true, runs_checks: allow_checks, is_confined: true, ..self }
     }
 
     /// The root folder.
