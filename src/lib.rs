@@ -26,8 +26,11 @@
 
 pub mod compat;
 mod engine;
+pub mod hook;
 mod host;
+pub mod install;
 mod matcher;
+pub mod mcp;
 mod model;
 mod parallel;
 pub mod patch;

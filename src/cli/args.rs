@@ -5,8 +5,23 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use editgate::compat::Tool;
+use editgate::hook::Host;
 use editgate::render::ReportFormat;
-use editgate::{MatchPolicy, OnError, Policy};
+use editgate::{MatchPolicy, OnError, Policy, mcp};
+
+/// editgate's own four, then the compatible ones.
+static TOOLS: [&str; 8] = [
+    "edit",
+    "apply_patch",
+    "check",
+    "undo",
+    "batch_edit_blocks",
+    "write_from_line",
+    "advanced_file_editor",
+    "edit_file",
+];
+/// Git, then the hosts of agents.
+static TARGETS: [&str; 5] = ["git", "claude", "codex", "gemini", "cursor"];
 
 const EXIT_STATUS: &str = "Exit status: 0 done; 1 refused, or errors found; 2 could not run.";
 const APPLY_EXAMPLE: &str = r#"A JSON request:
@@ -32,6 +47,24 @@ const CHECK_EXAMPLES: &str = "Examples:
 
 To leave files out, put exclude = [\"tests/broken/**\"] in editgate.toml.
 Exit status: 0 no errors are left; 1 errors found; 2 could not run.";
+const MCP_NOTES: &str = r#"`editgate install HOST` registers the server. For any other client:
+  {"mcpServers": {"editgate": {"command": "editgate", "args": ["mcp", "--root", "/path/to/project"]}}}
+
+Only files under the root can be read or changed, and editgate.toml is protected. The home folder
+and / are served only if --root names them."#;
+const HOOK_NOTES: &str = "`editgate install HOST` registers the hook, and the host then runs it with its event, as JSON, on
+standard input. It prints a denial if the edit would add an error or touch a protected file, and
+otherwise nothing.
+
+Exit status: 0 it ran; 1 it could not run, which blocks nothing.";
+const INSTALL_NOTES: &str = "What each changes:
+  git       the pre-commit hook, to run `editgate check --staged`
+  claude    .mcp.json, .claude/settings.json
+  codex     .codex/config.toml, .codex/hooks.json
+  gemini    .gemini/settings.json
+  cursor    .cursor/mcp.json, .cursor/hooks.json
+
+A second run changes nothing, and `editgate undo` takes it back.";
 const COMPLETIONS_EXAMPLES: &str = "Examples:
   editgate completions bash > ~/.local/share/bash-completion/completions/editgate
   editgate completions zsh > ~/.zfunc/_editgate
@@ -61,7 +94,7 @@ pub enum Command {
     /// Run a compatible tool, with its JSON arguments on standard input
     Call {
         /// The tool
-        #[arg(value_parser = one_of::<Tool>(&["batch_edit_blocks", "write_from_line", "advanced_file_editor", "edit_file"]))]
+        #[arg(value_parser = one_of::<Tool>(&TOOLS[4..]))]
         tool: Tool,
     },
     /// Reverse a transaction, unless one of its files has changed since
@@ -80,6 +113,23 @@ pub enum Command {
         /// List only this many
         #[arg(short = 'n', long, value_name = "N")]
         limit: Option<usize>,
+    },
+    /// Serve the edit tools to an agent, over MCP on standard input and output
+    #[command(after_help = MCP_NOTES)]
+    Mcp(Mcp),
+    /// Gate an agent's own edit tools: read the host's event, and deny an edit that breaks a file
+    #[command(after_help = HOOK_NOTES)]
+    Hook {
+        /// The program that runs the agent
+        #[arg(value_parser = one_of::<Host>(&TARGETS[1..]))]
+        host: Host,
+    },
+    /// Set up git's pre-commit hook, or an agent host's MCP server and hook, keeping what is there
+    #[command(after_help = INSTALL_NOTES)]
+    Install {
+        /// What to set up
+        #[arg(value_parser = PossibleValuesParser::new(TARGETS).map(|name| name.parse().map_or(Target::Git, Target::Agent)))]
+        target: Target,
     },
     /// Print a shell's completion script
     #[command(after_help = COMPLETIONS_EXAMPLES)]
@@ -164,6 +214,22 @@ pub struct Check {
     /// Print no human or short report if there is nothing in it
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    /// The tools to serve
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "edit,apply_patch,check,undo", value_parser = one_of::<mcp::Tool>(&TOOLS))]
+    pub tools: Vec<mcp::Tool>,
+    /// Let a request run the project checks of editgate.toml, which are commands
+    #[arg(long)]
+    pub allow_checks: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    Git,
+    Agent(Host),
 }
 
 #[derive(clap::Args)]

@@ -4,6 +4,7 @@
 //! hook it sees the index that is being committed. The work tree and the stash are never touched.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -196,18 +197,20 @@ impl Git {
         self.run(&["update-index", "-z", "--index-info"], &entries).map(drop)
     }
 
-    /// The folder from which git runs this repository's hooks.
+    /// The folder from which git runs this repository's hooks. It is made if need be.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
-        self.own_path(&["rev-parse", "--git-path", "hooks"])
+        self.own_folder(&["rev-parse", "--git-path", "hooks"])
     }
 
     /// The folder of git's own data, which linked work trees share.
     pub fn common_folder(&self) -> Result<PathBuf> {
-        self.own_path(&["rev-parse", "--git-common-dir"])
+        self.own_folder(&["rev-parse", "--git-common-dir"])
     }
 
-    fn own_path(&self, args: &[&str]) -> Result<PathBuf> {
-        Ok(self.top.join(self.run(args, b"")?.trim_ascii_end().to_path_lossy()))
+    fn own_folder(&self, args: &[&str]) -> Result<PathBuf> {
+        let folder = self.top.join(self.run(args, b"")?.trim_ascii_end().to_path_lossy());
+        let real = fs::create_dir_all(&folder).and_then(|()| fs::canonicalize(&folder));
+        real.map_err(Error::io("use the folder", folder.display()))
     }
 }
 

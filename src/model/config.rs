@@ -161,10 +161,15 @@ impl Config {
         self.sql_dialect
     }
 
+    /// The names of the project checks.
+    pub fn check_names(&self) -> impl Iterator<Item = &str> {
+        self.checks.keys().map(String::as_str)
+    }
+
     /// The argument list of the project check `name`.
     pub fn check(&self, name: &str) -> Result<&[String]> {
         self.checks.get(name).map(Vec::as_slice).ok_or_else(|| {
-            let known: Vec<_> = self.checks.keys().map(String::as_str).collect();
+            let known: Vec<_> = self.check_names().collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             Error::Request(format!(
                 "no check `{name}` under [checks] in {CONFIG_FILE}; it has {known}"

@@ -12,6 +12,16 @@ pub fn plain_line(text: &str) -> Cow<'_, str> {
     escape(text, |_, _| false)
 }
 
+/// `text` as one word of a POSIX shell's command.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-+".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 /// Control characters, and the marks that reorder text on the screen and so can disguise it.
 pub(super) fn is_hazard(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')

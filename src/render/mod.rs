@@ -8,7 +8,7 @@ mod log;
 mod outcome;
 mod report;
 
-pub use escape::{plain_line, plain_text};
+pub use escape::{plain_line, plain_text, shell_word};
 pub use log::log;
 pub use outcome::{coloured_diff, failures, outcome};
 pub use report::{ReportFormat, brief_report, coloured_report, report};

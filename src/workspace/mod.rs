@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod foreign;
 mod load;
 mod undo;
 
@@ -76,6 +77,15 @@ impl Workspace {
     pub fn as_typed(&self, path: &str) -> String {
         let absolute = self.root().join(path);
         absolute.strip_prefix(self.root.base()).unwrap_or(&absolute).to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn disk(&self) -> &Root {
+        &self.root
+    }
+
+    /// The project checks of `editgate.toml`, if it can be read.
+    pub(crate) fn check_names(&self) -> Vec<String> {
+        self.config().unwrap_or_default().check_names().map(str::to_owned).collect()
     }
 
     /// The settings as they are now.
