@@ -120,6 +120,16 @@ impl Iterator for Tokens<'_> {
     }
 }
 
+/// The long quote whose string is still open at the end of `text`.
+pub(crate) fn unpaired_quote(text: &str, lexicon: &Lexicon) -> Option<&'static str> {
+    let last = &text
+        [text.floor_char_boundary(Tokens::new(text.as_bytes(), lexicon).last()?.range.start)..];
+    let is_open = |quote: &&str| {
+        last.strip_prefix(*quote).is_some_and(|rest| !rest.trim_end().ends_with(*quote))
+    };
+    lexicon.long_quotes.iter().copied().find(is_open)
+}
+
 pub(crate) fn closer_of(opener: u8) -> &'static str {
     match opener {
         b'(' => ")",
@@ -145,8 +155,8 @@ pub(crate) struct Survey {
     pub abandoned: Vec<Unclosed>,
     /// Closers that, going by indentation, have no opener.
     pub stray: Vec<usize>,
-    /// The last string in long quotes that spans lines, and its quote.
-    pub long_string: Option<(Range<usize>, &'static str)>,
+    /// The last string in long quotes that spans lines.
+    pub long_string: Option<Range<usize>>,
     mismatches: usize,
 }
 
@@ -177,10 +187,8 @@ pub(crate) fn survey(text: &str, lexicon: &Lexicon, limit: usize) -> Survey {
         if range.start > limit || (range.start == limit && range.len() == 1) {
             break;
         }
-        let mut quotes =
-            lexicon.long_quotes.iter().filter(|quote| text[range.start..].starts_with(**quote));
-        if let Some(quote) = quotes.next().filter(|_| bytes[range.clone()].contains(&b'\n')) {
-            survey.long_string = Some((range.clone(), quote));
+        if bytes[range.clone()].contains(&b'\n') {
+            survey.long_string = Some(range.clone());
         }
         if b"([{".contains(&first) {
             open.push(range.start);

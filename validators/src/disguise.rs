@@ -154,14 +154,16 @@ fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
     let template = Template::read(text);
     let stumbled_on_directive = || {
         let Some(first) = scan.first_syntax_problem() else { return false };
+        if template.opens_line_at(first.range.start) {
+            return true;
+        }
         // Directives in the strings of a broken file must not be blamed for its fault.
         let line = lines::start(text, first.range.start);
         let nearby = lines::start(text, text[..line].trim_end().len())
             ..lines::end(text, first.range.start) + 1;
         let is_suspect = |extent: Range<usize>| {
-            let starts_line = || lines::content(text, extent.start).start == extent.start;
             (extent.start < nearby.end && nearby.start < extent.end)
-                || (gate.format.0.templating != Templating::Rare && starts_line())
+                || (gate.format.0.templating != Templating::Rare && template.starts_line(&extent))
                 || gate.format.0.templating == Templating::Pervasive
         };
         template.extents().any(is_suspect)

@@ -115,6 +115,10 @@ impl Problem {
         Self::error(Code::TooLarge, at..at, "nested or chained too deeply to check")
     }
 
+    pub(crate) fn parser_failed() -> Self {
+        Self::error(Code::Unreadable, 0..0, "the parser failed on this file")
+    }
+
     pub(crate) fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
     }

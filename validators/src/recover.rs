@@ -222,12 +222,11 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
             patches.push(Patch { diagnosis, ..Patch::new(closer, " ") });
             patches.extend(reopen(text, stray));
         }
-        patches.extend(
-            survey
-                .long_string
-                .iter()
-                .flat_map(|(string, quote)| end_sooner(text, string, quote, at)),
-        );
+        // A quote added to a text whose quotes pair up would only turn code into a string, unseen.
+        let unpaired_quote = brackets::unpaired_quote(text, self.patches.lexicon);
+        if let Some((string, quote)) = survey.long_string.as_ref().zip(unpaired_quote) {
+            patches.extend(end_sooner(text, string, quote, at));
+        }
         let previous_end = text[..at].trim_end().len();
         let insert = |token: &&'static str| Patch::new(previous_end..previous_end, token);
         patches.extend(self.patches.insertions.iter().map(insert));
@@ -241,14 +240,19 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
         broken_lines.sort_by_key(|line| Reverse(line.start));
         broken_lines.dedup();
         broken_lines.retain(|line| (1..MAX_MASKED_LINE_BYTES).contains(&line.len()));
+        let has_one_end =
+            |line: &Range<usize>, quote| text[line.clone()].matches(quote).count() % 2 == 1;
+        let quotes = self.patches.lexicon.long_quotes;
+        broken_lines.retain(|line| {
+            unpaired_quote.is_some() || !quotes.iter().any(|&q| has_one_end(line, q))
+        });
         for line in broken_lines {
             let stand_ins = (self.patches.stand_ins)(&text[line.clone()]);
             patches.extend(stand_ins.iter().map(|text| Patch::new(line.clone(), text)));
         }
-        // These come last because they turn code into a string, unseen.
-        for quote in self.patches.lexicon.long_quotes.iter().take(1) {
+        if let Some(quote) = unpaired_quote {
             let line = lines::content(text, at).start;
-            patches.extend([insert(quote), Patch::new(line..line, quote)]);
+            patches.extend([insert(&quote), Patch::new(line..line, quote)]);
         }
         patches
     }
@@ -278,7 +282,8 @@ fn close(text: &str, opener: &Unclosed) -> Patch {
 /// A string that lost its end takes the start of the next one for it, so the error comes at or just
 /// after it. It really ends on one of its first lines.
 fn end_sooner(text: &str, string: &Range<usize>, quote: &'static str, error: usize) -> Vec<Patch> {
-    if text.get(string.end..error).is_some_and(|between| between.matches('\n').nth(2).is_some()) {
+    let is_far = text.get(string.end..error).is_some_and(|gap| gap.matches('\n').nth(2).is_some());
+    if is_far || !text[string.start..].starts_with(quote) {
         return Vec::new();
     }
     let opener = string.start..string.start + quote.len();

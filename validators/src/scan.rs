@@ -43,6 +43,8 @@ pub(crate) struct Scan {
     pub problems: Vec<Problem>,
     /// Stretches that were passed over to get beyond an error.
     pub unread: Vec<Range<usize>>,
+    /// Stretches that the parser is not able to judge, and that are presumed sound.
+    pub trusted: Vec<Range<usize>>,
     /// Places where the reader guessed what was meant, and may have misread what follows.
     pub guesses: Vec<usize>,
     /// Where reading ended, if not at the end.
@@ -81,6 +83,7 @@ impl Scan {
     pub fn absorb(&mut self, other: Self) {
         self.problems.extend(other.problems);
         self.unread.extend(other.unread);
+        self.trusted.extend(other.trusted);
         self.guesses.extend(other.guesses);
         self.stopped = self.stopped.into_iter().chain(other.stopped).min();
     }
@@ -97,8 +100,12 @@ impl Scan {
 
     /// Where reading stopped, or where the first edited stretch that went unread starts.
     pub fn unchecked_from(&self, changes: &[Change]) -> Option<usize> {
-        let edited = self.unread.iter().find(|range| !change::within(changes, range).is_empty());
-        edited.map(|range| range.start).into_iter().chain(self.stopped).min()
+        let edited = self
+            .unread
+            .iter()
+            .chain(&self.trusted)
+            .filter(|range| !change::within(changes, range).is_empty());
+        edited.map(|range| range.start).chain(self.stopped).min()
     }
 
     fn put_in_order(&mut self, text: &str) {

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use crate::{Code, Problem, brackets};
+use crate::{Problem, brackets};
 
 /// A thread with this much stack validates ordinary files without mapping another.
 pub const WORKER_STACK_BYTES: usize = 64 << 20;
@@ -51,7 +51,7 @@ pub(crate) fn guard<T>(
             _ => break,
         }
     }
-    Err(Problem::error(Code::Unreadable, 0..0, "the parser failed on this file"))
+    Err(Problem::parser_failed())
 }
 
 fn stack_for(text: &[u8], per_token: usize, limit: usize) -> Result<usize, Problem> {

@@ -3,7 +3,7 @@
 //! Invariant: `exists` is called only after a parse has failed.
 
 use crate::gate::Gate;
-use crate::{Change, Format, Repair, SqlDialect, Verdict, classify, repair};
+use crate::{Change, Format, Problem, Repair, SqlDialect, Verdict, classify, repair, stack};
 
 /// A file to validate, apart from its text.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl<'a> Subject<'a> {
 
     /// Every problem in `text`.
     pub fn check(&self, text: &[u8]) -> Verdict {
-        self.format(text).map_or(Verdict::Unknown, |format| Gate::new(self, format).check(text))
+        self.through_gate(self.format(text), |gate| gate.check(text))
     }
 
     /// Every problem in `new`, each marked as already in `old` or as caused by one of `changes`.
@@ -52,14 +52,24 @@ impl<'a> Subject<'a> {
     pub fn judge(&self, old: Option<&[u8]>, new: &[u8], changes: &[Change]) -> Verdict {
         // A script stays a script when the edit damages its shebang.
         let damaged_shebang = || self.format(old.filter(|_| !new.starts_with(b"#!"))?);
-        self.format(new)
-            .or_else(damaged_shebang)
-            .map_or(Verdict::Unknown, |format| Gate::new(self, format).judge(old, new, changes))
+        self.through_gate(self.format(new).or_else(damaged_shebang), |gate| {
+            gate.judge(old, new, changes)
+        })
+    }
+
+    fn through_gate(&self, format: Option<Format>, ask: impl FnOnce(Gate) -> Verdict) -> Verdict {
+        let Some(format) = format else { return Verdict::Unknown };
+        let failed = || Verdict::Checked {
+            format,
+            problems: vec![Problem::parser_failed()],
+            unchecked_from: Some(0),
+        };
+        stack::catch_quietly(|| ask(Gate::new(self, format))).unwrap_or_else(failed)
     }
 
     /// The edits that make a broken `text` valid, if they have one reading and change no data.
     pub fn repair(&self, text: &[u8]) -> Option<Repair> {
-        repair::propose(self, self.format(text)?, text)
+        stack::catch_quietly(|| repair::propose(self, self.format(text)?, text))?
     }
 
     /// Whether a file called `name` is in this file's folder or one above it.

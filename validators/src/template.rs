@@ -137,6 +137,18 @@ impl<'a> Template<'a> {
         self.directives.iter().any(|directive| directive.is_unmistakable)
     }
 
+    /// Whether `at` is in an unmistakable directive that starts its line.
+    pub fn opens_line_at(&self, at: usize) -> bool {
+        let found = self.directives.iter().find(|directive| directive.extent.contains(&at));
+        found.is_some_and(|directive| {
+            directive.is_unmistakable && self.starts_line(&directive.extent)
+        })
+    }
+
+    pub fn starts_line(&self, extent: &Range<usize>) -> bool {
+        lines::content(self.text, extent.start).start == extent.start
+    }
+
     /// Every directive is closed, and every block ended.
     pub fn is_balanced(&self) -> bool {
         let depth =
@@ -189,7 +201,7 @@ impl<'a> Template<'a> {
 
     /// A value on a line of its own yields whole lines, which the text around it can do without.
     fn stands_alone(&self, extent: &Range<usize>) -> bool {
-        lines::content(self.text, extent.start).start == extent.start
+        self.starts_line(extent)
             && self.text[extent.end..lines::end(self.text, extent.end)].trim().is_empty()
     }
 }
@@ -252,9 +264,7 @@ fn classify_braces(inside: &str, code: &str, control: Option<Role>) -> Option<(R
         _ if control.is_some_and(|role| role != Role::Open || has_arguments) => {
             control.map(|role| (role, true))
         }
-        // `{{"a": 1}}` and `{{a: 1}}` are objects with a brace too many.
-        _ if code[word.len()..].starts_with(':') || code.starts_with(['{', '[']) => None,
-        '"' | '\'' if code.contains("\":") || code.contains("':") => None,
+        _ if !is_expression(code) => None,
         _ => {
             let is_known_call = matches!(word, "include" | "template" | "toYaml" | "tpl")
                 && has_arguments
@@ -264,4 +274,14 @@ fn classify_braces(inside: &str, code: &str, control: Option<Role>) -> Option<(R
             Some((Role::Value, is_known_call || inside.starts_with("- ")))
         }
     }
+}
+
+/// Whether `code` reads as an expression, and not as an object or a list with a brace too many.
+fn is_expression(code: &str) -> bool {
+    let head = &code[..code.find(['(', '|', '~', '[']).unwrap_or(code.len())];
+    let is_literal = !code.starts_with(|c: char| c.is_alphabetic() || "_$@(".contains(c));
+    let is_filtered = code[head.len()..].starts_with(['|', '~']);
+    let has_members = head.replace("==", "").contains([':', ',', '=', '{', '}']);
+    let is_go_call = code.contains(" .") || code.contains(" $");
+    (!is_literal || is_filtered) && (!has_members || is_go_call)
 }

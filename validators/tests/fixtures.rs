@@ -2,12 +2,17 @@
 //!
 //! Invariant: each case is run with LF and with CRLF, and must give the same answer.
 
+mod random;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use editgate_validators::{Change, Format, Problem, SqlDialect, Subject, Verdict};
+use random::Random;
 use serde::Deserialize;
+
+const ROUNDS: usize = 10;
 
 /// A case is a `check` of `text`, or a `judge` of `edits` to it.
 #[derive(Deserialize)]
@@ -111,18 +116,25 @@ fn read<T: serde::de::DeserializeOwned>(path: &Path) -> BTreeMap<String, T> {
     toml::from_str(&fs::read_to_string(path).unwrap()).unwrap_or_else(|e| panic!("{path:?}: {e}"))
 }
 
+/// Every case, by its file and name.
+fn cases() -> BTreeMap<String, Case> {
+    let paths = fs::read_dir("fixtures/cases").unwrap().map(|entry| entry.unwrap().path());
+    let labelled = |path: PathBuf| {
+        read(&path)
+            .into_iter()
+            .map(move |(name, case)| (format!("{} [{name}]", path.display()), case))
+    };
+    paths.flat_map(labelled).collect()
+}
+
 #[test]
 fn every_case_gives_its_outcome() {
-    let mut failures = Vec::new();
-    for entry in fs::read_dir("fixtures/cases").unwrap() {
-        let path = entry.unwrap().path();
-        for (name, case) in read::<Case>(&path) {
-            if let Err(failure) = case.run("\n").and_then(|()| case.run("\r\n")) {
-                failures.push(format!("{} [{name}]: {failure}", path.display()));
-            }
-        }
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+    let failure = |(label, case): (String, Case)| {
+        let failure = case.run("\n").and_then(|()| case.run("\r\n")).err()?;
+        Some(format!("{label}: {failure}\n"))
+    };
+    let failures: String = cases().into_iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "\n{failures}");
 }
 
 #[test]
@@ -139,4 +151,42 @@ fn a_valid_file_never_looks_at_the_disk() {
     let exists = &|path: &str| panic!("asked for {path}");
     let subject = Subject { exists, ..Subject::new("chart/templates/a.yaml") };
     assert!(subject.judge(Some(b"["), b"a: '{{ b }}'\n", &[]).problems().is_empty());
+}
+
+/// Each case's text, cut and spliced with awkward pieces, must still get a sound verdict.
+#[test]
+fn damaged_cases_never_upset_a_validator() {
+    #[rustfmt::skip]
+    const PIECES: [&str; 24] = [
+        "é", "“", "\u{2028}", "\u{a0}", "\0", "\\", "\"", "'", "`", "\r", "\n", "\t", "{{", "%}", "<", "</",
+        "/*", "$$", "(", "]", "}", ":", "\n=======\n", "\"\"\"",
+    ];
+    let mut random = Random::new();
+    for case in cases().into_values() {
+        let subject = Subject::new(&case.path);
+        for _ in 0..ROUNDS {
+            let mut texts = [case.text.clone().into_bytes(), Vec::new()];
+            let mut change = Change { old: 0..0, new: 0..0 };
+            for _ in 0..2 {
+                let start = random.below(texts[0].len() + 1);
+                let end = texts[0].len().min(start + [0, 1, 3, 99][random.below(4)]);
+                let piece = PIECES[random.below(PIECES.len())].as_bytes();
+                change = Change { old: start..end, new: start..start + piece.len() };
+                texts[1] = [&texts[0][..start], piece, &texts[0][end..]].concat();
+                texts.swap(0, 1);
+            }
+            let [new, old] = &texts;
+            let verdict = subject.judge(Some(old), new, &[change]);
+            let failed = outcome(&verdict, new).iter().any(|line| line.contains("unreadable"));
+            assert!(!failed, "{}: {:?}", case.path, String::from_utf8_lossy(new));
+            let unchanged = subject.judge(Some(new), new, &[]);
+            assert!(
+                !unchanged.has_new_error(),
+                "{}: {:?}",
+                case.path,
+                String::from_utf8_lossy(new)
+            );
+            subject.repair(new);
+        }
+    }
 }

@@ -3,7 +3,10 @@
 //! Invariant: a repair gives back the original's data, as an independent parser reads it, or no
 //! repair is offered.
 
+mod random;
+
 use editgate_validators::Subject;
+use random::Random;
 use serde_json::{Value, json};
 
 const ROUNDS: usize = 1500;
@@ -24,14 +27,7 @@ const STRINGS: [&str; 12] = [
     "tab\there",
 ];
 
-struct Random(u64);
-
 impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % limit
-    }
-
     fn sometimes(&mut self) -> bool {
         self.below(7) == 0
     }
@@ -121,7 +117,7 @@ impl Random {
 #[track_caller]
 fn check(path: &str, damage: impl Fn(&mut Random, &Value) -> String, read: impl Fn(&str) -> Value) {
     let subject = Subject::new(path);
-    let mut random = Random(7);
+    let mut random = Random::new();
     let mut repairs = 0;
     for _ in 0..ROUNDS {
         let data = random.object(3);

@@ -107,8 +107,16 @@ fn scan(source: &Source) -> Scan {
     as_written
 }
 
-/// A header opens what a footer closes.
+/// A header opens what a footer closes, and a server's `<prefix:tags>` stand for any markup.
 fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {
+    let is_prefixed = |tag: &str| {
+        let name = tag.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+        name.len() < tag.len()
+            && name.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+    };
+    if text.split('<').skip(1).any(is_prefixed) {
+        return Some(Disguise::fragment("a template with server-side tags"));
+    }
     const PIECES: [&str; 6] =
         ["*header.html", "*footer.html", "*head.html", "*foot.html", "*.inc.html", "_*.html"];
     let is_piece = is_named(subject.path, &PIECES)

@@ -377,7 +377,8 @@ fn is_declaration(settings: &str) -> bool {
             let value =
                 rest.trim_start().strip_prefix(name)?.trim_start().strip_prefix('=')?.trim_start();
             let quote = value.chars().next().filter(|c| "\"'".contains(*c))?;
-            Some(value[1..].split_once(quote)?.1)
+            let (value, after) = value[1..].split_once(quote)?;
+            value.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b)).then_some(after)
         };
         match after_value() {
             Some(after) => rest = after,

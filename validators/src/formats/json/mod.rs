@@ -69,7 +69,7 @@ pub(super) static JSONC: Language = Language {
         ".oxfmtrc.json", ".hintrc", "appsettings*.json", "wrangler.json", "bun.lock",
         "renovate.json", ".renovaterc", ".renovaterc.json", "rush.json", "config/rush/*.json",
         "launchSettings.json", "global.json", "angular.json", ".markdownlint.json", "cspell.json",
-        ".cspell.json", "pyrightconfig*.json", ".mocharc.json", "*-color-theme.json",
+        ".cspell.json", "pyrightconfig*.json", ".mocharc.json", "*-theme.json",
         ".devcontainer/*.json", ".codesandbox/tasks.json", "keybindings.json", "coc-settings.json",
         "bundleconfig.json", "libman.json", "omnisharp.json", "host.json", "local.settings.json",
         "ocelot*.json", "azuredeploy*.json", "firestore.indexes.json", "opencode.json",

@@ -69,7 +69,7 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
         }
         let sql = &source.text[statement.range.clone()];
         if sql.len() > MAX_STATEMENT_BYTES {
-            scan.unread.push(statement.range.clone());
+            scan.trusted.push(statement.range.clone());
             continue;
         }
         let Err(mut problem) = parse(sql, quoting, script.has_batches, &mut dialects) else {
@@ -83,10 +83,13 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
         let is_sure = source.sql_dialect.is_some_and(|dialect| {
             dialect.has_complete_parser() || is_plainly_broken || is_everyday(statement)
         });
-        scan.unread.push(statement.range.clone());
-        if !is_sure && !is_plainly_broken && statement.is_beyond_parsers() {
+        let is_beyond_parsers = statement.is_beyond_parsers()
+            || (!is_everyday(statement) && is_vendor_definition(sql, quoting, problem.range.start));
+        if !is_sure && !is_plainly_broken && is_beyond_parsers {
+            scan.trusted.push(statement.range.clone());
             continue;
         }
+        scan.unread.push(statement.range.clone());
         problem = unpaired.unwrap_or(problem);
         let start = statement.range.start;
         problem.range =
@@ -97,6 +100,17 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
         scan.stop(Problem::unclosed(opener.clone(), &source.text[opener]));
     }
     scan.guessed_at_problems()
+}
+
+/// Whether the parse of a definition failed at or just after a vendor's word, or at the type in
+/// `ALTER COLUMN name type`.
+fn is_vendor_definition(sql: &str, quoting: Quoting, failed_at: usize) -> bool {
+    let read = lexer::tokens(sql, quoting).take_while(|token| token.range.start <= failed_at);
+    let words: Vec<&str> = read.map(|token| &sql[token.range]).collect();
+    let retypes_column = matches!(words[..], [.., verb, noun, _, _] if is_any_of(verb, &["ALTER"]) && is_any_of(noun, &["COLUMN"]));
+    failed_at < sql.len()
+        && (retypes_column
+            || words.iter().rev().take(3).any(|word| is_any_of(word, variants::VENDOR_WORDS)))
 }
 
 /// Whether `sql` ends in a way that no statement of any dialect does.

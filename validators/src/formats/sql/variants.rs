@@ -35,6 +35,16 @@ const VENDOR_CLAUSES: &[&str] = &[
     "_ CASCADE CONSTRAINTS",
 ];
 
+/// Words that start a vendor's own kind of object or alteration, whose grammar no parser here has.
+#[rustfmt::skip]
+pub(super) const VENDOR_WORDS: &[&str] = &[
+    "ENGINE", "ROW_FORMAT", "AUTO_INCREMENT", "CONVERT", "CHARACTER", "CHARSET", "COLLATE",
+    "COMMENT", "KEYS", "PARTITION", "FULLTEXT", "SPATIAL", "ALGORITHM", "DEFINER", "MODIFY",
+    "NOCHECK", "REBUILD", "TABLESPACE", "SYNONYM", "ALIAS", "OBJECT", "VARRAY", "LOGIN", "BITMAP",
+    "IDENTIFIED", "NOCACHE", "NOCYCLE", "NOORDER", "TASK", "STREAM", "PIPE", "WAREHOUSE", "ZONE",
+    "REFERENCING", "DICTIONARY",
+];
+
 pub(super) fn of(sql: &str, quoting: Quoting) -> Vec<String> {
     let tokens: Vec<Token> = lexer::tokens(sql, quoting).collect();
     let mut variants: Vec<String> = Vec::new();
