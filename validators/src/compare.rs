@@ -1,6 +1,6 @@
 //! Pairs the problems of an edited text with those it had before.
 //!
-//! Invariant: an old problem excuses at most one new one, so a file never gains a problem unnoticed.
+//! Invariant: an old problem excuses at most one new one, so none is gained unnoticed.
 
 use std::hash::Hash;
 use std::ops::Range;

@@ -114,7 +114,7 @@ impl<'a> Gate<'a> {
                 problem.cause = culprit.or(compare::suspects(changes, &problem.range).next());
             }
         }
-        // An edit inside what was passed over is unchecked, which matters only if it is let through.
+        // An edit inside what was passed over is unchecked, which matters if it passes.
         let passes = problems.iter().all(|problem| problem.preexisting || !problem.is_error());
         self.checked(problems, if passes { after.unchecked_from(changes) } else { after.stopped })
     }

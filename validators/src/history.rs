@@ -12,7 +12,7 @@ pub(crate) struct History<'a> {
     surroundings: &'a [Change],
     /// The edit mended a fault that the old scan had only guessed its way past.
     mended_a_guess: bool,
-    /// Only the first of a run of bad bytes or markers is reported, so mending it brings up the next.
+    /// Only the start of a run of bad bytes or markers is reported: mending it brings up the rest.
     running_codes: Vec<Code>,
 }
 

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::brackets::{self, Lexicon, Survey, Unclosed};
-use crate::change::{self, Change};
+use crate::change::{self, Change, Origin};
 use crate::problem::quote;
 use crate::scan::{Scan, Source};
 use crate::{Code, Problem, lines};
@@ -96,10 +96,6 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
     let mut scan = Scan::default();
     let mut text = std::borrow::Cow::Borrowed(source.text);
     let mut made: Vec<[Change; 1]> = Vec::new();
-    let original = |made: &[[Change; 1]], range: &Range<usize>| {
-        let back = |at| made.iter().rev().fold(at, |at, patch| change::old_offset(patch, at));
-        back(range.start)..back(range.end)
-    };
     while let Some(stop) = attempt.stop.take() {
         let reached = text.floor_char_boundary(stop.reached);
         let survey = brackets::survey(&text, patches.lexicon, reached);
@@ -112,7 +108,7 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
                 let opener = likeliest_unclosed(&survey).filter(|_| is_at_end(&text, reached))?;
                 close(&text, opener).diagnosis
             });
-        let mut problem = match diagnosis {
+        let problem = match diagnosis {
             Some(problem) => problem,
             None if is_at_end(&text, stop.problem.range.start) => {
                 let end = text.trim_end().len();
@@ -120,8 +116,7 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
             }
             None => stop.problem,
         };
-        problem.range = original(&made, &problem.range);
-        scan.problems.push(problem);
+        scan.problems.extend(in_original(&made, problem));
         let Some((patch, next)) = best else {
             scan.stopped = Some(original(&made, &(reached..reached)).start);
             break;
@@ -134,19 +129,27 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
         made.push(patch.change());
         attempt = next;
     }
-    for mut problem in attempt.problems {
-        let mut at = problem.range.start;
-        let is_in_patch = made.iter().rev().any(|patch| {
-            let is_inside = patch[0].new.contains(&at);
-            at = change::old_offset(patch, at);
-            is_inside
-        });
-        if !is_in_patch {
-            problem.range = original(&made, &problem.range);
-            scan.report(problem);
-        }
+    for problem in attempt.problems.into_iter().filter_map(|problem| in_original(&made, problem)) {
+        scan.report(problem);
     }
     scan.guessed_at_problems()
+}
+
+/// `range` of the patched text in the offsets of the original.
+fn original(made: &[[Change; 1]], range: &Range<usize>) -> Range<usize> {
+    let back = |at| made.iter().rev().fold(at, |at, patch| change::old_offset(patch, at));
+    back(range.start)..back(range.end)
+}
+
+/// `problem` at its original offsets, unless it is in a patch's own text.
+fn in_original(made: &[[Change; 1]], problem: Problem) -> Option<Problem> {
+    made.iter().rev().try_fold(problem.range.start, |at, patch| {
+        match change::origin(patch, at) {
+            Origin::Kept(at) => Some(at),
+            Origin::Written(_) => None,
+        }
+    })?;
+    Some(Problem { range: original(made, &problem.range), ..problem })
 }
 
 fn is_at_end(text: &str, at: usize) -> bool {

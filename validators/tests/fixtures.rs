@@ -158,8 +158,8 @@ fn a_valid_file_never_looks_at_the_disk() {
 fn damaged_cases_never_upset_a_validator() {
     #[rustfmt::skip]
     const PIECES: [&str; 24] = [
-        "é", "“", "\u{2028}", "\u{a0}", "\0", "\\", "\"", "'", "`", "\r", "\n", "\t", "{{", "%}", "<", "</",
-        "/*", "$$", "(", "]", "}", ":", "\n=======\n", "\"\"\"",
+        "é", "“", "\u{2028}", "\u{a0}", "\0", "\\", "\"", "'", "`", "\r", "\n", "\t", "{{", "%}",
+        "<", "</", "/*", "$$", "(", "]", "}", ":", "\n=======\n", "\"\"\"",
     ];
     let mut random = Random::new();
     for case in cases().into_values() {

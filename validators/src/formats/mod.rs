@@ -1,6 +1,6 @@
 //! The validators.
 //!
-//! Invariant: a format is one module with one row here. Where two rows claim a name, the first wins.
+//! Invariant: each format has one row here. Where two rows claim a name, the first wins.
 
 mod html;
 mod javascript;

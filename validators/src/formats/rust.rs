@@ -1,6 +1,7 @@
 //! Rust, through `syn`.
 //!
-//! Invariant: every edition passes. The inside of a macro call need only balance its brackets.
+//! Invariant: the spellings of the 2015 edition pass too. The inside of a macro call need only
+//! balance its brackets.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 
@@ -92,10 +93,11 @@ fn first_error(text: &str) -> Option<Stop> {
     let is_first_edition = || {
         let at = text.floor_char_boundary(error.span().byte_range().start);
         let line = &text[lines::content(text, at)];
-        LATER_KEYWORDS.iter().any(|word| line.contains(word))
-            && !text.contains("async fn")
-            && !text.contains(".await")
-            && items.parse2(without_later_keywords(lex().unwrap_or_default())).is_ok()
+        let has_later_keywords = text.contains("async fn") || text.contains(".await");
+        let has_old_name =
+            LATER_KEYWORDS.iter().any(|word| line.contains(word)) && !has_later_keywords;
+        (has_old_name || line.contains("Fn"))
+            && items.parse2(modernised(lex().unwrap_or_default(), has_old_name)).is_ok()
     };
     if is_included_expression() || is_first_edition() {
         return None;
@@ -136,15 +138,32 @@ fn lexical_stop(text: &str, at: usize) -> Stop {
 /// Ordinary names in the 2015 edition.
 const LATER_KEYWORDS: [&str; 3] = ["async", "try", "await"];
 
-fn without_later_keywords(tokens: TokenStream) -> TokenStream {
-    let rename = |token| match token {
-        TokenTree::Ident(word) if LATER_KEYWORDS.iter().any(|keyword| word == keyword) => {
-            Ident::new("name", word.span()).into()
+/// Puts `dyn` before a bare `Fn(…)` type, and if asked, renames what later became keywords.
+fn modernised(tokens: TokenStream, renames: bool) -> TokenStream {
+    let mut result: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let is_one_of = |word: &Ident, words: &[&str]| words.iter().any(|other| word == other);
+        let starts_type = match result.last() {
+            Some(TokenTree::Punct(mark)) => "=<&,".contains(mark.as_char()),
+            Some(TokenTree::Ident(word)) => !is_one_of(word, &["dyn", "impl"]),
+            _ => false,
+        };
+        match token {
+            TokenTree::Ident(word) if renames && is_one_of(&word, &LATER_KEYWORDS) => {
+                result.push(Ident::new("name", word.span()).into());
+            }
+            TokenTree::Ident(word)
+                if starts_type && is_one_of(&word, &["Fn", "FnMut", "FnOnce"]) =>
+            {
+                result.extend([Ident::new("dyn", word.span()).into(), word.into()]);
+            }
+            TokenTree::Group(group) => {
+                result.push(
+                    Group::new(group.delimiter(), modernised(group.stream(), renames)).into(),
+                );
+            }
+            other => result.push(other),
         }
-        TokenTree::Group(group) => {
-            Group::new(group.delimiter(), without_later_keywords(group.stream())).into()
-        }
-        other => other,
-    };
-    tokens.into_iter().map(rename).collect()
+    }
+    result.into_iter().collect()
 }

@@ -346,7 +346,7 @@ impl EventReceiver for Tables<'_> {
     }
 }
 
-/// Lowers capitalised booleans, straightens curly quotes, and adds commas between lines of an array.
+/// Lowers capitalised booleans, straightens curly quotes, and adds commas in arrays.
 fn fixes(source: &Source) -> Vec<Fix> {
     use TokenKind::*;
     let text = source.text;

@@ -84,7 +84,8 @@ pub(super) static JSONC: Language = Language {
 pub(super) static JSON5: Language = Language {
     extensions: &["json5"],
     file_names: &[
-        ".babelrc", ".babelrc.json", "babel.config.json", "api-extractor*.json", "api-documenter.json",
+        ".babelrc", ".babelrc.json", "babel.config.json", "api-extractor*.json",
+        "api-documenter.json",
     ],
     fixes: |source| parser::fixes(source.text, Dialect::Json5),
     ..Language::new("json5", |source| parser::scan(source.text, Dialect::Json5))

@@ -9,6 +9,8 @@ mod parsers;
 mod script;
 mod variants;
 
+use std::ops::Range;
+
 pub use dialect::SqlDialect;
 
 use self::lexer::Quoting;
@@ -62,39 +64,31 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
     let mut dialects: Vec<SqlDialect> =
         source.sql_dialect.map_or_else(|| SqlDialect::all().collect(), |dialect| vec![dialect]);
     for statement in &script.statements {
-        if let Some(quote) = statement.lone_quote.clone() {
-            scan.unread.push(statement.range.clone());
-            scan.report(Problem::syntax(quote, "a quote on this line has no partner"));
-            continue;
-        }
-        let sql = &source.text[statement.range.clone()];
-        if sql.len() > MAX_STATEMENT_BYTES {
-            scan.trusted.push(statement.range.clone());
-            continue;
-        }
-        let Err(mut problem) = parse(sql, quoting, script.has_batches, &mut dialects) else {
-            continue;
+        let Range { start, end } = statement.range;
+        let sql = &source.text[start..end];
+        let problem = match statement.lone_quote.clone() {
+            Some(quote) => Some(Problem::syntax(quote, "a quote on this line has no partner")),
+            None if sql.len() > MAX_STATEMENT_BYTES => None,
+            None => match parse(sql, quoting, script.has_batches, &mut dialects) {
+                Ok(()) => continue,
+                Err(error) => {
+                    weigh(error, sql, statement, quoting, source.sql_dialect).map(|problem| {
+                        let shift = |at: usize| end.min(start + at);
+                        Problem {
+                            range: shift(problem.range.start)..shift(problem.range.end),
+                            ..problem
+                        }
+                    })
+                }
+            },
         };
-        let never_ends =
-            || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
-        let unpaired = unpaired_parenthesis(sql, quoting)
-            .or_else(|| statement.has_open_block.then(never_ends));
-        let is_plainly_broken = unpaired.is_some() || is_cut_short(sql);
-        let is_sure = source.sql_dialect.is_some_and(|dialect| {
-            dialect.has_complete_parser() || is_plainly_broken || is_everyday(statement)
-        });
-        let is_beyond_parsers = statement.is_beyond_parsers()
-            || (!is_everyday(statement) && is_vendor_definition(sql, quoting, problem.range.start));
-        if !is_sure && !is_plainly_broken && is_beyond_parsers {
-            scan.trusted.push(statement.range.clone());
-            continue;
+        match problem {
+            Some(problem) => {
+                scan.unread.push(start..end);
+                scan.report(problem);
+            }
+            None => scan.trusted.push(start..end),
         }
-        scan.unread.push(statement.range.clone());
-        problem = unpaired.unwrap_or(problem);
-        let start = statement.range.start;
-        problem.range =
-            start + problem.range.start.min(sql.len())..start + problem.range.end.min(sql.len());
-        scan.report(if is_sure { problem } else { problem.into_warning() });
     }
     if let Some(opener) = script.unclosed.clone() {
         scan.stop(Problem::unclosed(opener.clone(), &source.text[opener]));
@@ -102,12 +96,41 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
     scan.guessed_at_problems()
 }
 
+/// What the parsers' refusal of a statement amounts to: an error, a warning or nothing.
+fn weigh(
+    refusal: Problem,
+    sql: &str,
+    statement: &Statement,
+    quoting: Quoting,
+    dialect: Option<SqlDialect>,
+) -> Option<Problem> {
+    let never_ends =
+        || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
+    let unpaired =
+        unpaired_parenthesis(sql, quoting).or_else(|| statement.has_open_block.then(never_ends));
+    let is_plainly_broken = unpaired.is_some() || is_cut_short(sql);
+    let is_beyond_parsers = statement.is_beyond_parsers()
+        || (!is_everyday(statement) && is_vendor_definition(sql, quoting, refusal.range.start));
+    let problem = unpaired.unwrap_or(refusal);
+    match dialect {
+        Some(known)
+            if known.has_complete_parser() || is_plainly_broken || is_everyday(statement) =>
+        {
+            Some(problem)
+        }
+        _ => (is_plainly_broken || !is_beyond_parsers).then(|| problem.into_warning()),
+    }
+}
+
 /// Whether the parse of a definition failed at or just after a vendor's word, or at the type in
 /// `ALTER COLUMN name type`.
 fn is_vendor_definition(sql: &str, quoting: Quoting, failed_at: usize) -> bool {
     let read = lexer::tokens(sql, quoting).take_while(|token| token.range.start <= failed_at);
     let words: Vec<&str> = read.map(|token| &sql[token.range]).collect();
-    let retypes_column = matches!(words[..], [.., verb, noun, _, _] if is_any_of(verb, &["ALTER"]) && is_any_of(noun, &["COLUMN"]));
+    let retypes_column = match words[..] {
+        [.., verb, noun, _, _] => is_any_of(verb, &["ALTER"]) && is_any_of(noun, &["COLUMN"]),
+        _ => false,
+    };
     failed_at < sql.len()
         && (retypes_column
             || words.iter().rev().take(3).any(|word| is_any_of(word, variants::VENDOR_WORDS)))

@@ -53,14 +53,14 @@ pub(super) struct Statement {
     pub lone_quote: Option<Range<usize>>,
     /// A `BEGIN` or `CASE` in it has no `END`.
     pub has_open_block: bool,
-    /// It holds code in a database's own procedural language.
-    is_procedural: bool,
+    /// It holds a database's own procedural code, or manages its accounts.
+    is_vendor_specific: bool,
 }
 
 impl Statement {
     /// Whether a parser's failure says more about the parser than about the statement.
     pub fn is_beyond_parsers(&self) -> bool {
-        self.is_procedural || SPECIALIST_VERBS.contains(&self.verb.as_str())
+        self.is_vendor_specific || SPECIALIST_VERBS.contains(&self.verb.as_str())
     }
 }
 
@@ -193,7 +193,7 @@ impl<'a> Splitter<'a> {
             "BEGIN" | "DECLARE" | "IF" | "WHILE" => Shape::Compound,
             _ => Shape::Simple,
         };
-        statement.is_procedural = shape == Shape::Compound;
+        statement.is_vendor_specific = shape == Shape::Compound;
         let mut depth = 0_usize;
         let mut next = Some(first);
         while let Some(token) = next {
@@ -223,7 +223,7 @@ impl<'a> Splitter<'a> {
             match shape {
                 Shape::Undecided => shape = self.shape_from(word, &mut statement),
                 Shape::Compound if word.starts_with('$') && token.kind == Kind::Quoted => {
-                    statement.is_procedural = false;
+                    statement.is_vendor_specific = false;
                 }
                 Shape::Compound => depth = depth.saturating_add_signed(self.block_step(word)),
                 Shape::Rule if word == "(" => depth += 1,
@@ -237,7 +237,7 @@ impl<'a> Splitter<'a> {
             self.skip_copied_rows(statement.range.clone());
         }
         // A batch is a program, and the parser for SQL Server knows little more than its queries.
-        statement.is_procedural |= self.script.has_batches
+        statement.is_vendor_specific |= self.script.has_batches
             && !statement.is_table
             && matches!(statement.verb.as_str(), "CREATE" | "ALTER" | "DROP");
         if !statement.range.is_empty() {
@@ -258,12 +258,15 @@ impl<'a> Splitter<'a> {
     /// What the next word of a `CREATE` or `ALTER` tells.
     fn shape_from(&self, word: &str, statement: &mut Statement) -> Shape {
         if is_any_of(word, ROUTINES) {
-            statement.is_procedural = true;
+            statement.is_vendor_specific = true;
             Shape::Compound
         } else if is_any_of(word, &["TRIGGER"]) {
             // Only SQLite and Postgres have triggers that end at a plain semicolon.
-            statement.is_procedural = self.has_terminator_lines || self.lexer.delimiter != ";";
+            statement.is_vendor_specific = self.has_terminator_lines || self.lexer.delimiter != ";";
             Shape::Compound
+        } else if is_any_of(word, &["USER", "ROLE"]) {
+            statement.is_vendor_specific = true;
+            Shape::Simple
         } else if is_any_of(word, &["RULE"]) {
             Shape::Rule
         } else if is_any_of(word, &["TABLE", "VIEW", "INDEX", "AS", "ON", "("]) {

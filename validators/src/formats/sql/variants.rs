@@ -29,6 +29,8 @@ const VENDOR_CLAUSES: &[&str] = &[
     ") ON [PRIMARY]",
     ") WITH () ON [PRIMARY]",
     "_ TEXTIMAGE_ON _",
+    // H2 and HSQLDB
+    "_ IF EXISTS",
     // Oracle
     "NULL ENABLE",
     ") ENABLE",
@@ -42,7 +44,7 @@ pub(super) const VENDOR_WORDS: &[&str] = &[
     "COMMENT", "KEYS", "PARTITION", "FULLTEXT", "SPATIAL", "ALGORITHM", "DEFINER", "MODIFY",
     "NOCHECK", "REBUILD", "TABLESPACE", "SYNONYM", "ALIAS", "OBJECT", "VARRAY", "LOGIN", "BITMAP",
     "IDENTIFIED", "NOCACHE", "NOCYCLE", "NOORDER", "TASK", "STREAM", "PIPE", "WAREHOUSE", "ZONE",
-    "REFERENCING", "DICTIONARY",
+    "REFERENCING", "DICTIONARY", "DATABASE",
 ];
 
 pub(super) fn of(sql: &str, quoting: Quoting) -> Vec<String> {
