@@ -42,19 +42,29 @@ pub fn respond(host: Host, payload: &[u8], root: Option<&Path>) -> Result<Option
         None => Workspace::around(&event.cwd, event.project.as_deref())?,
     };
     let mut verdict = Outcome::default();
-    for changes in event.changes.chunk_by(|a, b| a.path() == b.path()) {
-        // An agent may work in several repositories, and each has its own settings.
-        let other = root.is_none().then(|| project.other_owner_of(changes[0].path())).flatten();
-        let workspace = other.as_ref().unwrap_or(&project);
+    let mut judge = |workspace: &Workspace, files: &[&[Change]]| -> Result<()> {
         if event.is_after {
-            verdict.validations.extend(after(workspace, changes, &event)?);
-        } else {
-            let mut outcome =
-                workspace.preview(&Request::new(proposal(workspace, changes, event.host)))?;
+            for changes in files {
+                verdict.validations.extend(after(workspace, changes, &event)?);
+            }
+        } else if !files.is_empty() {
+            // As one batch, so that a schema and its data can change together.
+            let edits = files.iter().flat_map(|changes| proposal(workspace, changes, event.host));
+            let mut outcome = workspace.preview(&Request::new(edits))?;
             verdict.rejected.append(&mut outcome.rejected);
             verdict.validations.append(&mut outcome.validations);
         }
+        Ok(())
+    };
+    let mut in_project = Vec::new();
+    for changes in event.changes.chunk_by(|a, b| a.path() == b.path()) {
+        // An agent may work in several repositories, and each has its own settings.
+        match root.is_none().then(|| project.other_owner_of(changes[0].path())).flatten() {
+            Some(other) => judge(&other, &[changes])?,
+            None => in_project.push(changes),
+        }
     }
+    judge(&project, &in_project)?;
     verdict.rejected.retain(|rejection| rejection.code == Code::Protected);
     verdict.rejected.iter_mut().for_each(|rejection| rejection.index = None);
     verdict.validations.retain(|file| file.status == Status::Invalid);

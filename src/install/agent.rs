@@ -105,11 +105,14 @@ impl Settings {
         let text = workspace.text(path.as_ref()).filter(|text| !text.trim().is_empty());
         let is_toml = self.path.ends_with(".toml");
         let present = text.as_deref().map_or(Ok(Value::Null), |text| parse(text, is_toml));
-        let present = present.map_err(|cause| {
-            Error::Config(format!("{} cannot be read; mend it first: {cause}", self.path))
+        let missing = present.and_then(|present| {
+            let entries = self.entries.into_iter();
+            entries.filter_map(|entry| entry.missing_from(&present).transpose()).collect()
+        });
+        let missing: Vec<_> = missing.map_err(|cause| {
+            Error::Config(format!("{} cannot be used; mend it first: {cause}", self.path))
         })?;
-        let missing = self.entries.into_iter().filter_map(|entry| entry.missing_from(&present));
-        let sets = missing.map(|(key, value)| Action::Set { key, value });
+        let sets = missing.into_iter().map(|(key, value)| Action::Set { key, value });
         let start = match text {
             Some(_) => None,
             None if is_toml => Some("[mcp_servers.editgate]\n"),
@@ -134,8 +137,8 @@ fn parse(text: &str, is_toml: bool) -> Result<Value, String> {
 
 impl Entry {
     /// The key to set, and its value.
-    fn missing_from(self, settings: &Value) -> Option<(String, Value)> {
-        match self {
+    fn missing_from(self, settings: &Value) -> Result<Option<(String, Value)>, String> {
+        Ok(match self {
             Self::Member(key, value) => {
                 // A server of this name is the user's own, whatever its fields are.
                 let owner = key.split_inclusive("editgate").next().unwrap_or(key);
@@ -144,9 +147,10 @@ impl Entry {
             Self::Hook(event, item) => match &settings["hooks"][event] {
                 hooks if runs_the_hook(hooks) => None,
                 Value::Null => Some((format!("/hooks/{event}"), vec![item].into())),
-                _ => Some((format!("/hooks/{event}/-"), item)),
+                Value::Array(_) => Some((format!("/hooks/{event}/-"), item)),
+                _ => return Err(format!("hooks.{event} is not a list")),
             },
-        }
+        })
     }
 }
 
