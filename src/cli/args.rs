@@ -64,7 +64,8 @@ const INSTALL_NOTES: &str = "What each changes:
   gemini    .gemini/settings.json
   cursor    .cursor/mcp.json, .cursor/hooks.json
 
-A second run changes nothing, and `editgate undo` takes it back.";
+A second run changes nothing. `editgate undo` takes a host's set-up back; for git, install prints
+the command that does.";
 const COMPLETIONS_EXAMPLES: &str = "Examples:
   editgate completions bash > ~/.local/share/bash-completion/completions/editgate
   editgate completions zsh > ~/.zfunc/_editgate

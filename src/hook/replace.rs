@@ -59,7 +59,7 @@ impl Replacement {
     /// Gemini CLI's second attempt: whole lines whatever their indentation, with the new ones
     /// moved to where the first of them was.
     fn by_trimmed_lines(&self, text: &str) -> Option<String> {
-        let wanted: Vec<_> = self.old.lines().map(str::trim).collect();
+        let wanted: Vec<_> = self.old.split('\n').map(str::trim).collect();
         let lines: Vec<_> = text.split_inclusive('\n').collect();
         let margin = |line: &'_ str| line.len() - line.trim_start_matches([' ', '\t']).len();
         let own_margin = &self.new[..margin(&self.new)];

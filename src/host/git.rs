@@ -15,6 +15,7 @@ use bstr::ByteSlice;
 use super::Root;
 use super::walk::{Probe, read_probed};
 use crate::model::{Error, Result};
+use crate::parallel;
 
 /// Output that no setting of the user's changes.
 const RAW_DIFF: [&str; 8] = [
@@ -186,9 +187,11 @@ impl Git {
 
     /// Puts these bytes in the index in the place of each version. No file is read.
     pub fn stage(&self, files: &[(&Version, Vec<u8>)]) -> Result<()> {
+        let blobs =
+            parallel::map(files, |(_, bytes)| self.run(&["hash-object", "-w", "--stdin"], bytes));
         let mut entries = Vec::new();
-        for (Version { path, mode, .. }, bytes) in files {
-            let blob = self.run(&["hash-object", "-w", "--stdin"], bytes)?;
+        for ((Version { path, mode, .. }, _), blob) in files.iter().zip(blobs) {
+            let blob = blob?;
             let names = path.strip_prefix(&self.top).unwrap_or(path).iter();
             let name = bstr::join("/", names.map(OsStr::as_encoded_bytes));
             entries

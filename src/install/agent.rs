@@ -31,6 +31,9 @@ pub fn agent(workspace: &Workspace, host: Host) -> Result<Installed> {
     let outcome = (!request.edits.is_empty()).then(|| workspace.apply(request)).transpose()?;
     let mut advice = Vec::new();
     if outcome.as_ref().is_some_and(|outcome| outcome.success) {
+        if workspace.root() != workspace.disk().base() {
+            advice.push(format!("these are the settings of {}", workspace.root().display()));
+        }
         advice.push(next_step(host).into());
     }
     if !is_on_path("editgate") {

@@ -114,7 +114,7 @@ fn edit() -> Value {
     let actions = "replace insert_before insert_after replace_regex insert_lines replace_lines \
         delete_lines create write append prepend delete move set remove replace_symbol";
     let operation = [
-        ("path", string("Absolute, or from the project's root")),
+        ("path", string("Absolute, or from the working folder")),
         ("action", one_of(actions.split(' '), "")),
         ("old_text", string("")),
         ("new_text", string("")),
