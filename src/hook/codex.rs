@@ -1,7 +1,8 @@
 //! What Codex's `apply_patch` makes of a text.
 //!
 //! Invariant: this follows Codex, not editgate's matcher. The first match after the hunk before
-//! wins, and the new lines are written as the patch has them, however the old ones were indented.
+//! wins. Context stays as the file has it, and new lines are written as the patch has them, however
+//! the old ones were indented.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::event::Change;
 use crate::model::{Action, Input, Operation};
 use crate::patch;
+use crate::text::align;
 
 pub struct Hunk {
     pub path: PathBuf,
@@ -53,16 +55,17 @@ impl Hunk {
             let from = if self.at_end { last_lines.map_or(0, |(at, _)| at + 1) } else { *cursor };
             seek(&text, from, old)
         };
-        let (place, new) = match find(&self.old) {
-            Some(place) => (place, self.new.as_str()),
+        let (place, old, new) = match find(&self.old) {
+            Some(place) => (place, self.old.as_str(), self.new.as_str()),
             // A last empty line may stand for the end of the file.
-            None => (
-                find(without_empty_line(&self.old)?)?,
-                without_empty_line(&self.new).unwrap_or(&self.new),
-            ),
+            None => {
+                let old = without_empty_line(&self.old)?;
+                (find(old)?, old, without_empty_line(&self.new).unwrap_or(&self.new))
+            }
         };
+        let new = with_own_context(&text[place.clone()], old, new);
         *cursor = place.start + new.len();
-        text.replace_range(place, new);
+        text.replace_range(place, &new);
         Some(text)
     }
 
@@ -73,8 +76,18 @@ impl Hunk {
     }
 }
 
+/// `new`, with the lines that it shares with `old` as `found` has them.
+fn with_own_context(found: &str, old: &str, new: &str) -> String {
+    let [mut lines, old, new] =
+        [found, old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    for block in align(&old, &new).into_iter().rev() {
+        lines.splice(block.old, new[block.new].iter().copied());
+    }
+    lines.concat()
+}
+
 fn without_empty_line(lines: &str) -> Option<&str> {
-    lines.strip_suffix('\n').filter(|rest| rest.ends_with('\n'))
+    lines.strip_suffix('\n').filter(|rest| rest.is_empty() || rest.ends_with('\n'))
 }
 
 /// The first lines from the offset `from` that are `wanted`, by the strictest comparison that finds any.
