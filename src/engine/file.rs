@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use editgate_validators::{Format, Severity, Subject};
-use sha2::{Digest, Sha256};
 
 use super::content::{Context, Rewrite, rewrite};
 use super::gate::{Baseline, Gate, skipped};
@@ -47,11 +46,7 @@ impl<'a> EditedFile<'a> {
         let path = names.last().unwrap_or(&edits[strand.operations[0]].path);
         let format = format_of(batch, path, original.unwrap_or_default()).map_or("", Format::name);
 
-        let digest = std::cell::LazyCell::new(|| {
-            original.map(|bytes| {
-                Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect::<String>()
-            })
-        });
+        let digest = std::cell::LazyCell::new(|| original.map(super::sha256));
         let is_as_expected = |task: &Task| {
             task.controls.expect_sha256.as_ref().is_none_or(|start| {
                 digest

@@ -19,7 +19,7 @@ mod watch;
 use std::collections::HashMap;
 
 pub use gate::{Baseline, Exists, Gate, Read};
-pub use source::{Content, FileChange, Source, Target};
+pub use source::{Content, FileChange, Source, Target, sha256};
 pub use vet::Vetted;
 
 use crate::model::{

@@ -1,5 +1,7 @@
 //! What the engine is given of the disk, and what it gives back.
 
+use sha2::{Digest, Sha256};
+
 use crate::model::Refusal;
 use crate::text::Change;
 
@@ -60,4 +62,9 @@ impl FileChange {
         let deltas = vec![Change { old: 0..source.content.bytes().len(), new: 0..0 }];
         Self { file, content: Content::Missing, like: None, executable: None, deltas }
     }
+}
+
+/// The digest that `expect_sha256` is compared with.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,11 +6,10 @@ use std::io;
 
 use bstr::ByteSlice;
 use editgate_validators::{Code, Severity};
-use sha2::{Digest, Sha256};
 
 use super::place::{about_the_file, placed};
 use super::select::{Candidate, State};
-use crate::engine::{Baseline, Gate};
+use crate::engine::{self, Baseline, Gate};
 use crate::host::{Git, Probe, Root};
 use crate::model::{Check, FileFinding, Selection, Status, Validation, is_secret, limits};
 use crate::text::{self, Encoding};
@@ -183,8 +182,7 @@ impl Examiner<'_> {
         let decoded = text::decode(bytes).ok()?;
         let repair = self.gate.subject(&candidate.name).repair(&decoded.content)?;
         let (sha256, content) = if self.check.fix || self.check.diff {
-            let digest = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-            (digest, repair.apply(&decoded.content))
+            (engine::sha256(bytes), repair.apply(&decoded.content))
         } else {
             Default::default()
         };
