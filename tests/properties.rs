@@ -205,6 +205,35 @@ fn edits_that_build_on_each_other_end_as_they_would_one_at_a_time() {
 }
 
 #[test]
+fn sequential_line_operations_end_as_they_would_one_at_a_time() {
+    for_seeds(120, |rng| {
+        let before = lines(rng, 40);
+        let (mut now, mut edits, mut line) = (before.clone(), Vec::new(), 20_usize);
+        let direction = rng.isize(-2..=2);
+        for tag in 0..10 {
+            line =
+                line.saturating_add_signed(direction + rng.isize(-1..=1)).clamp(1, now.len() - 2);
+            let new: Vec<String> =
+                (0..rng.usize(..3)).map(|n| format!("new {tag} {n}\n")).collect();
+            let replaced = rng.usize(usize::from(new.is_empty())..3);
+            edits.push(match replaced {
+                0 => json!({ "action": "insert_lines", "line": line, "new_text": new.concat() }),
+                _ => json!({ "action": "replace_lines", "line": line, "end_line": line + replaced - 1, "new_text": new.concat() }),
+            });
+            now.splice(line - 1..line - 1 + replaced, new);
+        }
+        let sandbox = Sandbox::new([("f.txt", before.concat())]);
+        sandbox
+            .run(
+                "apply -",
+                json!({ "path": "f.txt", "edits": edits, "order": "sequential" }).to_string(),
+            )
+            .exits(0);
+        assert_eq!(sandbox.read("f.txt"), now.concat());
+    });
+}
+
+#[test]
 fn every_patch_format_gives_the_same_file() {
     for_seeds(50, |rng| {
         let old = lines(rng, 40);

@@ -83,6 +83,7 @@ pub struct Args {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Apply a JSON request, a Begin Patch, SEARCH/REPLACE blocks or a unified diff
     #[command(after_help = APPLY_EXAMPLE)]

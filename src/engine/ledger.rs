@@ -36,6 +36,8 @@ pub struct Span {
 #[derive(Default)]
 pub struct Ledger {
     pending: BTreeMap<Position, Pending>,
+    /// How many lines they add.
+    pending_newlines: isize,
     /// From the text that was read to the current one.
     history: Vec<Change>,
     /// The last operation to touch each change of the history.
@@ -55,6 +57,12 @@ impl Ledger {
 
     pub fn has_pending(&self) -> bool {
         !self.pending.is_empty()
+    }
+
+    /// The stretch from the first pending splice to the last, and how many lines they add.
+    pub fn pending_lines(&self) -> Option<(Range<usize>, isize)> {
+        let (first, last) = self.pending.first_key_value().zip(self.pending.last_key_value())?;
+        Some((first.0.start..last.1.splice.range.end, self.pending_newlines))
     }
 
     /// Where a range of the text that was read is now, or the operation that changed it.
@@ -98,9 +106,11 @@ impl Ledger {
             .map(|(_, pending)| pending)
     }
 
-    /// Adds splices that collide with none.
-    pub fn add(&mut self, operation: usize, anchor: usize, splices: Vec<Splice>) {
+    /// Adds splices of the current `text` that collide with none.
+    pub fn add(&mut self, text: &[u8], operation: usize, anchor: usize, splices: Vec<Splice>) {
+        let newlines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count() as isize;
         for splice in splices {
+            self.pending_newlines += newlines(&splice.text) - newlines(&text[splice.range.clone()]);
             let position = Position {
                 start: splice.range.start,
                 removes: !splice.range.is_empty(),
@@ -138,6 +148,7 @@ impl Ledger {
     /// Applies the pending splices to the current `text`, and gives the new current text.
     pub fn flush(&mut self, text: &[u8]) -> Vec<u8> {
         let pending = std::mem::take(&mut self.pending);
+        self.pending_newlines = 0;
         let result = spliced(text, pending.values().map(|pending| &pending.splice));
         let (mut removed, mut added) = (0, 0);
         let mut steps = Vec::with_capacity(pending.len());

@@ -73,8 +73,9 @@ impl Batch<'_> {
                     Some((index, routes.add(index, operation, &self.targets[index]).err()?))
                 })
                 .collect();
-            let mut files =
-                parallel::map(&routes.strands(), |strand| EditedFile::new(self, strand));
+            let mut files = parallel::map_heavy(&routes.strands(), self.bytes(), |strand| {
+                EditedFile::new(self, strand)
+            });
             refused.extend(files.iter().flat_map(|file| file.refused.iter().cloned()));
             refused.sort_by_key(|(index, _)| *index);
             if refused.is_empty() || request.on_error == OnError::Abort {
@@ -124,6 +125,10 @@ impl Batch<'_> {
         }
     }
 
+    fn bytes(&self) -> usize {
+        self.sources.iter().map(|source| source.content.bytes().len()).sum()
+    }
+
     fn rejection(&self, index: usize, refusal: Refusal) -> Rejection {
         let operation = &self.vetted.request.edits[index];
         let path = self.targets[index]
@@ -153,7 +158,7 @@ impl Batch<'_> {
             &exists,
             &read,
         );
-        let verdicts = parallel::map(files, |file| file.validate(self, &gate));
+        let verdicts = parallel::map_heavy(files, self.bytes(), |file| file.validate(self, &gate));
         for (file, verdict) in files.iter_mut().zip(verdicts) {
             file.validation = verdict;
         }

@@ -113,8 +113,8 @@ impl Run<'_> {
         current: &mut Resolver,
     ) -> bool {
         let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
-        let mut second = None;
-        if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
+        let mut second = self.by_line_without_flush(task, texts, current);
+        if second.is_none() && self.wants_second_look(task, texts, snapshot, collision.is_some()) {
             let shares_parse = task.kind() == Kind::Key
                 && self.keys.share_current_parse
                 && !self.index_may_have_moved(task);
@@ -153,6 +153,26 @@ impl Run<'_> {
             }
         }
         true
+    }
+
+    /// Sequential line operations mostly go straight down or straight up a file. Then the pending
+    /// splices are all on one side of the next, and at most shift its line numbers.
+    fn by_line_without_flush(
+        &self,
+        task: &Task,
+        texts: &Texts,
+        current: &mut Resolver,
+    ) -> Option<Result<Found, Miss>> {
+        let (changed, added) =
+            self.ledger.pending_lines().filter(|_| self.order == Order::Sequential)?;
+        let mut resolve = |shift: isize, is_clear: &dyn Fn(&Range<usize>) -> bool| {
+            let found = current
+                .resolve(&Task { action: &task.action.lines_shifted(shift)?, ..*task }, texts)
+                .ok()?;
+            found.places.iter().all(is_clear).then_some(Ok(found))
+        };
+        resolve(0, &|place| place.end < changed.start)
+            .or_else(|| resolve(-added, &|place| place.start > changed.end))
     }
 
     fn collision(&self, found: &Found) -> Option<usize> {
@@ -272,7 +292,7 @@ impl Run<'_> {
             }
         }
         let ranges: Vec<_> = found.splices.iter().map(|splice| splice.range.clone()).collect();
-        self.ledger.add(task.index, found.anchor, found.splices);
+        self.ledger.add(text, task.index, found.anchor, found.splices);
         self.watch.observe(text, &self.ledger, &ranges);
         let is_key = task.kind() == Kind::Key;
         self.keys.left_snapshot |= is_key && against == Against::Current;

@@ -17,18 +17,10 @@ pub struct Vetted<'r> {
 
 impl<'r> Vetted<'r> {
     pub fn new(request: &'r Request) -> Result<Self> {
-        match request.edits.len() {
-            0 => {
-                return Err(Error::Request("`edits` is empty; send at least one operation".into()));
-            }
-            count if count > limits::OPERATIONS => {
-                return Err(Error::Request(format!(
-                    "over {} operations; split the batch",
-                    limits::OPERATIONS
-                )));
-            }
-            _ => {}
+        if request.edits.is_empty() {
+            return Err(Error::Request("`edits` is empty; send at least one operation".into()));
         }
+        limits::refuse_operations(request.edits.len())?;
         let (mut patterns, mut compiled) = (HashMap::new(), HashMap::new());
         for (index, operation) in request.edits.iter().enumerate() {
             let bad = |message| Error::Request(format!("edit {index}: {message}"));

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::journal::{self, Ending, Entry, Journal};
 use super::lock::Lock;
+use super::reaper::MOST_HELD;
 use super::record::{About, Record};
 use super::recovery::{recover, remove_empty_folders, roll_back};
 use super::stage::{Staged, stage, swap, sync_folders};
@@ -16,9 +17,6 @@ use super::{Files, Root, State, fault, platform};
 use crate::engine::FileChange;
 use crate::model::{Code, Error, Refusal, Rejection, Result};
 use crate::parallel;
-
-/// From this many files, one sync of the file system may replace a sync of each.
-const MANY_FILES: usize = 8;
 
 /// The right to write to a root, on which no transaction is half done.
 pub struct Session<'a> {
@@ -111,9 +109,7 @@ impl Transaction<'_, '_> {
                 .and_then(|()| root.dir().create_dir_all(folder))
                 .map_err(Error::io("make the folder", folder))?;
         }
-        let whole_disk = (changes.len() >= MANY_FILES && platform::prefers_one_sync())
-            .then(|| File::open(root.path()).ok())
-            .flatten();
+        let whole_disk = platform::quiet_file_system(root.path(), changes.len());
         let is_covered = |file: &File| {
             whole_disk.as_ref().map_or(Ok(false), |disk| platform::share_file_system(disk, file))
         };
@@ -148,7 +144,8 @@ impl Transaction<'_, '_> {
         let sync = || {
             fault::step()?;
             whole_disk.as_ref().map(platform::sync_file_system).transpose()?;
-            if is_covered(journal)? { Ok(()) } else { journal.sync_data() }
+            // Being last, this also empties the disk's own cache of what came before.
+            journal.sync_data()
         };
         sync().map_err(Error::io("sync", "the journal and the staged files"))
     }
@@ -156,9 +153,16 @@ impl Transaction<'_, '_> {
     /// Gives the file that is no longer as it was read, if there is one.
     fn swap_all(&self, files: &Files, changes: &[FileChange]) -> Result<Option<usize>> {
         let (root, record) = (self.session.root, &self.record);
-        let is_unchanged = parallel::map(changes, |change| {
-            root.is_unchanged(&files.sources[change.file], &files.facts[change.file])
-        });
+        let inspect = |&(position, change): &(usize, &FileChange)| {
+            let source = &files.sources[change.file];
+            let held = (position < MOST_HELD && source.content.file().is_some())
+                .then(|| platform::hold(root.dir(), &source.path));
+            (root.is_unchanged(source, &files.facts[change.file]), held.flatten())
+        };
+        let (is_unchanged, held): (Vec<_>, Vec<_>) =
+            parallel::map(&changes.iter().enumerate().collect::<Vec<_>>(), inspect)
+                .into_iter()
+                .unzip();
         if let Some(position) = is_unchanged.iter().position(|is_unchanged| !is_unchanged) {
             return Ok(Some(changes[position].file));
         }
@@ -175,6 +179,7 @@ impl Transaction<'_, '_> {
             let paths = record.files.iter().map(|file| &file.path).chain(&record.folders);
             sync_folders(root, paths).map_err(Error::io("sync", "the renames"))?;
         }
+        root.reaper.release(held.into_iter().flatten().collect());
         Ok(None)
     }
 

@@ -9,6 +9,7 @@ mod lock;
 mod neighbours;
 mod platform;
 mod programs;
+mod reaper;
 mod record;
 mod recovery;
 mod root;

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use cap_std::fs::{Dir, Metadata};
 
 use super::platform::{self, Attributes};
+use super::reaper::Reaper;
 use crate::engine::{Content, Source, too_large};
 use crate::model::{Code, Error, Refusal, Result, limits};
 
@@ -27,6 +28,7 @@ pub struct Root {
     base: PathBuf,
     /// Where to keep its state, if not in the usual places.
     pub state_home: Option<PathBuf>,
+    pub(super) reaper: Reaper,
 }
 
 /// What is known of a source besides its content.
@@ -89,7 +91,7 @@ impl Root {
         let state_home = std::env::var_os("EDITGATE_STATE_DIR")
             .filter(|path| !path.is_empty())
             .map(PathBuf::from);
-        Ok(Self { dir, path, base, state_home })
+        Ok(Self { dir, path, base, state_home, reaper: Reaper::default() })
     }
 
     pub fn path(&self) -> &Path {

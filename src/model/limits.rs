@@ -12,3 +12,9 @@ pub const PLACES: usize = 2_000_000;
 pub const REGEX_BYTES: usize = 10 << 20;
 /// The largest `max_distance`.
 pub const DISTANCE: usize = 32;
+
+pub(crate) fn refuse_operations(count: usize) -> super::Result<()> {
+    let too_many =
+        || super::Error::Request(format!("it has over {OPERATIONS} operations; split the batch"));
+    if count > OPERATIONS { Err(too_many()) } else { Ok(()) }
+}

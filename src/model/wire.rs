@@ -1,6 +1,8 @@
 //! Reads the JSON request, in editgate's field names and in other tools'.
 
 use editgate_validators::{Subject, Verdict};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use crate::text::Lines;
@@ -51,7 +53,12 @@ impl Overrides {
 }
 
 pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
-    let value = serde_json::from_slice(text).map_err(|error| {
+    refuse_too_many(text)?;
+    let text = str::from_utf8(text).map_err(|error| {
+        let line = Lines::new(text).number(error.valid_up_to());
+        Error::Request(format!("line {line} is not UTF-8; save the request as UTF-8"))
+    })?;
+    let value = serde_json::from_str(text).map_err(|error| {
         let advice = if error.is_eof() {
             "it is cut off, so send it again whole"
         } else {
@@ -60,9 +67,9 @@ pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
         Error::Request(format!("{error}; {advice}"))
     })?;
     // The parser keeps the last of two equal keys, which would drop an edit without a word.
-    match Subject::new("request.json").check(text) {
+    match Subject::new("request.json").check(text.as_bytes()) {
         Verdict::Checked { problems, .. } if !problems.is_empty() => {
-            let line = Lines::new(text).number(problems[0].range.start);
+            let line = Lines::new(text.as_bytes()).number(problems[0].range.start);
             Err(Error::Request(format!(
                 "line {line}: {}; send each edit as an object of its own",
                 problems[0].message
@@ -70,6 +77,20 @@ pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
         }
         _ => Ok(value),
     }
+}
+
+/// Counts the operations of a large request without building them, which takes ten times its size.
+fn refuse_too_many(text: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Batch {
+        edits: Vec<IgnoredAny>,
+    }
+    let count = match text.trim_ascii_start() {
+        _ if text.len() < 20 * limits::OPERATIONS => Ok(0),
+        [b'[', ..] => serde_json::from_slice::<Vec<IgnoredAny>>(text).map(|edits| edits.len()),
+        _ => serde_json::from_slice::<Batch>(text).map(|batch| batch.edits.len()),
+    };
+    limits::refuse_operations(count.unwrap_or(0))
 }
 
 impl From<Request> for Input {
@@ -148,6 +169,12 @@ fn amend_one(edits: &mut Vec<Value>, count: usize, amendment: Value) -> Result<(
         && let Some(Value::Object(hunk)) = edit.get_mut("hunk")
     {
         hunk.remove("other_readings");
+    }
+    // These two exclude each other, so the one that is sent takes the other's place.
+    for (sent, other) in [("occurrence", "replace_all"), ("replace_all", "occurrence")] {
+        if fields.has(sent) {
+            edit.remove(other);
+        }
     }
     let sets_value = edit.contains_key("value");
     edit.extend(
@@ -229,12 +256,7 @@ fn collect(
         }
         return Ok(());
     }
-    if operations.len() == limits::OPERATIONS {
-        return Err(Error::Request(format!(
-            "over {} operations; split the batch",
-            limits::OPERATIONS
-        )));
-    }
+    limits::refuse_operations(operations.len() + 1)?;
     let path = path.ok_or_else(|| fields.missing("path"))?;
     let name: Option<String> = fields.optional("action")?;
     let name = name.as_deref().unwrap_or("replace");

@@ -112,18 +112,36 @@ pub fn sync_folder(dir: &Dir, path: &str) -> io::Result<()> {
     }
 }
 
-/// Whether one sync of the whole file system beats one for each file. It does not when other
-/// programs have left much to write, since it waits for that too.
-pub fn prefers_one_sync() -> bool {
-    const MOST_DIRTY_KB: u64 = 32 << 10;
-    let dirty = |report: String| {
-        report.split("\nDirty:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok()
-    };
-    cfg!(target_os = "linux")
-        && fs::read_to_string("/proc/meminfo")
-            .ok()
-            .and_then(dirty)
-            .is_some_and(|kb| kb < MOST_DIRTY_KB)
+/// Keeps the file at `path` from being freed when it is replaced.
+pub fn hold(dir: &Dir, path: &str) -> Option<File> {
+    open_to_read(dir, path.as_ref()).ok()
+}
+
+/// A handle on the file system of `folder`, if one sync of all of it beats a sync for each of
+/// `files`. It does not when other programs have left much to write, since it waits for that too.
+#[cfg(target_os = "linux")]
+pub fn quiet_file_system(folder: &Path, files: usize) -> Option<File> {
+    /// About what a disk writes in the time of one sync.
+    const DIRTY_KB_A_FILE: usize = 256;
+    /// ext4, XFS and Btrfs. Some network and user-space systems ignore such a sync.
+    const HONEST: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
+    let mut report = [0; 2048];
+    let size = io::Read::read(&mut File::open("/proc/meminfo").ok()?, &mut report).ok()?;
+    let dirty_kb: usize = str::from_utf8(&report[..size])
+        .ok()?
+        .split_once("\nDirty:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
+    let handle = (dirty_kb < (files + 1) * DIRTY_KB_A_FILE).then(|| File::open(folder).ok())??;
+    HONEST.contains(&(rustix::fs::fstatfs(&handle).ok()?.f_type as u32)).then_some(handle)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn quiet_file_system(_: &Path, _: usize) -> Option<File> {
+    None
 }
 
 /// Syncs the file system that holds `file`.

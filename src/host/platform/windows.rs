@@ -54,8 +54,13 @@ pub fn sync_folder(_: &Dir, _: &str) -> io::Result<()> {
     Ok(())
 }
 
-pub fn prefers_one_sync() -> bool {
-    false
+/// A file that is open cannot be replaced.
+pub fn hold(_: &Dir, _: &str) -> Option<File> {
+    None
+}
+
+pub fn quiet_file_system(_: &Path, _: usize) -> Option<File> {
+    None
 }
 
 pub fn sync_file_system(file: &File) -> io::Result<()> {
