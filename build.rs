@@ -2,12 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let setting =
-        |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    if setting("OS") == "linux"
-        && setting("ENV") == "gnu"
-        && !setting("FEATURE").contains("crt-static")
-    {
+    let setting = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    if setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static") {
         // The parsers' tables hold some 30,000 pointers, which the loader of a position-independent
         // executable has to patch on every start.
         println!("cargo::rustc-link-arg-bins=-no-pie");

@@ -41,9 +41,8 @@ mod workspace;
 
 pub use editgate_validators::{Code as FindingCode, Severity};
 pub use model::{
-    Action, Applied, Check, CheckReport, Code, Controls, Error, Excerpt, FileFinding, FileSummary,
-    Finding, Hunk, Input, LogEntry, MatchPolicy, OnError, Opaque, Operation, Order, Outcome,
-    Overrides, Policy, Rejection, Repaired, Report, Request, Result, Retry, Selection, Skipped,
-    Status, Validation, limits,
+    Action, Applied, Check, CheckReport, Code, Controls, Error, Excerpt, FileFinding, FileSummary, Finding, Hunk,
+    Input, LogEntry, MatchPolicy, OnError, Opaque, Operation, Order, Outcome, Overrides, Policy, Rejection, Repaired,
+    Report, Request, Result, Retry, Selection, Skipped, Status, Validation, limits,
 };
 pub use workspace::Workspace;

@@ -23,18 +23,11 @@ pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Send
 }
 
 /// Like `map`, for items that are known to hold `bytes` in all.
-pub fn map_heavy<'a, T: Sync, R: Send>(
-    items: &'a [T],
-    bytes: usize,
-    job: impl Fn(&'a T) -> R + Send + Sync,
-) -> Vec<R> {
-    let is_worth_it =
-        items.len() >= if bytes < WORTH_A_POOL_BYTES { WORTH_A_POOL_ITEMS } else { 2 };
+pub fn map_heavy<'a, T: Sync, R: Send>(items: &'a [T], bytes: usize, job: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {
+    let is_worth_it = items.len() >= if bytes < WORTH_A_POOL_BYTES { WORTH_A_POOL_ITEMS } else { 2 };
     match is_worth_it.then(|| POOL.as_ref()).flatten() {
         // Files differ too much in size to be dealt out in large lots.
-        Some(pool) => {
-            pool.install(|| items.par_iter().with_max_len(items.len() / 256 + 1).map(job).collect())
-        }
+        Some(pool) => pool.install(|| items.par_iter().with_max_len(items.len() / 256 + 1).map(job).collect()),
         None => items.iter().map(job).collect(),
     }
 }

@@ -15,10 +15,7 @@ fn installing_twice_is_installing_once_and_can_be_undone() {
         sandbox.run(&format!("install {host}"), "").exits(0);
         let once = sandbox.tree();
         let text = String::from_utf8(once.values().flatten().copied().collect()).unwrap();
-        assert!(
-            text.contains(&format!("editgate hook {host}")) && text.contains("\"mcp\""),
-            "{text}"
-        );
+        assert!(text.contains(&format!("editgate hook {host}")) && text.contains("\"mcp\""), "{text}");
         sandbox.run("check", "").exits(0);
         assert!(sandbox.run(&format!("install {host}"), "").exits(0).stdout.contains("already"));
         assert_eq!(sandbox.tree(), once);
@@ -32,9 +29,7 @@ fn every_line_that_was_there_stays() {
     let gemini = "{\r\n\t// mine\r\n\t\"hooks\": {\r\n\t\t\"BeforeTool\": [\r\n\t\t\t{\"hooks\": []} /* too */\r\n\t\t]\r\n\t}\r\n}";
     let codex = "# mine\nmodel = \"m\"\n\n[mcp_servers.other]\ncommand = \"o\" # too\n";
     let sandbox = Sandbox::new([(".gemini/settings.json", gemini), (".codex/config.toml", codex)]);
-    for (host, path, before) in
-        [("gemini", ".gemini/settings.json", gemini), ("codex", ".codex/config.toml", codex)]
-    {
+    for (host, path, before) in [("gemini", ".gemini/settings.json", gemini), ("codex", ".codex/config.toml", codex)] {
         sandbox.run(&format!("install {host}"), "").exits(0);
         let after = sandbox.read(path);
         let mut rest = after.chars();
@@ -57,9 +52,7 @@ fn the_users_own_set_up_is_not_replaced() {
 
 #[test]
 fn broken_settings_are_left_alone() {
-    for (settings, status) in
-        [("{\"model\": ", 2), ("{\"hooks\": 3}", 1), ("{\"hooks\": {\"PreToolUse\": {}}}", 2)]
-    {
+    for (settings, status) in [("{\"model\": ", 2), ("{\"hooks\": 3}", 1), ("{\"hooks\": {\"PreToolUse\": {}}}", 2)] {
         let sandbox = Sandbox::new([(".claude/settings.json", settings)]);
         let before = sandbox.tree();
         sandbox.run("install claude", "").exits(status);

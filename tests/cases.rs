@@ -56,18 +56,16 @@ impl Case {
 
     fn input(&self) -> String {
         match (&self.edits, &self.stdin) {
-            (Some(edits), _) => Value::from_iter(
-                self.options.clone().into_iter().chain([("edits".into(), edits.clone())]),
-            )
-            .to_string(),
+            (Some(edits), _) => {
+                Value::from_iter(self.options.clone().into_iter().chain([("edits".into(), edits.clone())])).to_string()
+            }
             (_, Some(Value::String(text))) => text.clone(),
             (_, table) => table.as_ref().map(Value::to_string).unwrap_or_default(),
         }
     }
 
     fn run(&self) -> Result<(), String> {
-        let before: Tree =
-            self.files.iter().map(|(path, text)| (path.clone(), self.encode(text))).collect();
+        let before: Tree = self.files.iter().map(|(path, text)| (path.clone(), self.encode(text))).collect();
         let mut after = before.clone();
         for (path, text) in &self.want {
             match text.as_str() {
@@ -83,52 +81,32 @@ impl Case {
         };
 
         require(sandbox.tree() == after, differences(&sandbox.tree(), &after))?;
-        require(
-            run.status == self.exit.unwrap_or(self.code.is_some().into()),
-            format!("exit {}", run.status),
-        )?;
+        require(run.status == self.exit.unwrap_or(self.code.is_some().into()), format!("exit {}", run.status))?;
         let reply = serde_json::from_str(&run.stdout).unwrap_or(Value::Null);
-        self.code
+        self.code.iter().try_for_each(|code| require(has_code(&reply, code), format!("no code {code}")))?;
+        self.reply
             .iter()
-            .try_for_each(|code| require(has_code(&reply, code), format!("no code {code}")))?;
-        self.reply.iter().try_for_each(|wanted| {
-            require(contains(&reply, wanted), format!("the reply lacks {wanted}"))
-        })?;
-        self.says.iter().try_for_each(|text| {
-            require(output.contains(text), format!("it never says {text:?}"))
-        })?;
-        self.never
-            .iter()
-            .try_for_each(|text| require(!output.contains(text), format!("it says {text:?}")))?;
-        require(
-            output.len() <= self.max_bytes.unwrap_or(usize::MAX),
-            format!("the reply is {} bytes", output.len()),
-        )?;
+            .try_for_each(|wanted| require(contains(&reply, wanted), format!("the reply lacks {wanted}")))?;
+        self.says.iter().try_for_each(|text| require(output.contains(text), format!("it never says {text:?}")))?;
+        self.never.iter().try_for_each(|text| require(!output.contains(text), format!("it says {text:?}")))?;
+        require(output.len() <= self.max_bytes.unwrap_or(usize::MAX), format!("the reply is {} bytes", output.len()))?;
         if after != before {
             let undo = sandbox.run("undo", "");
-            require(
-                sandbox.tree() == before,
-                format!("after {undo:?}, {}", differences(&sandbox.tree(), &before)),
-            )?;
+            require(sandbox.tree() == before, format!("after {undo:?}, {}", differences(&sandbox.tree(), &before)))?;
         }
         Ok(())
     }
 }
 
 fn differences(got: &Tree, wanted: &Tree) -> String {
-    let show =
-        |tree: &Tree, path| tree.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    let show = |tree: &Tree, path| tree.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
     let path = got.keys().chain(wanted.keys()).find(|path| got.get(*path) != wanted.get(*path));
-    path.map_or(String::new(), |path| {
-        format!("{path} is {:?}, wanted {:?}", show(got, path), show(wanted, path))
-    })
+    path.map_or(String::new(), |path| format!("{path} is {:?}, wanted {:?}", show(got, path), show(wanted, path)))
 }
 
 fn has_code(value: &Value, code: &str) -> bool {
     match value {
-        Value::Object(fields) => {
-            value["code"] == code || fields.values().any(|field| has_code(field, code))
-        }
+        Value::Object(fields) => value["code"] == code || fields.values().any(|field| has_code(field, code)),
         Value::Array(items) => items.iter().any(|item| has_code(item, code)),
         _ => false,
     }
@@ -140,8 +118,7 @@ fn contains(got: &Value, wanted: &Value) -> bool {
             wanted.iter().all(|(key, wanted)| got.get(key).is_some_and(|got| contains(got, wanted)))
         }
         (Value::Array(got), Value::Array(wanted)) => {
-            got.len() == wanted.len()
-                && got.iter().zip(wanted).all(|(got, wanted)| contains(got, wanted))
+            got.len() == wanted.len() && got.iter().zip(wanted).all(|(got, wanted)| contains(got, wanted))
         }
         _ => got == wanted,
     }
@@ -150,27 +127,15 @@ fn contains(got: &Value, wanted: &Value) -> bool {
 #[test]
 fn every_case_holds() {
     let mut cases = Vec::new();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases")).unwrap().map(Result::unwrap) {
         let file = entry.file_name().to_string_lossy().into_owned();
-        let table: BTreeMap<String, Case> =
-            toml::from_str(&fs::read_to_string(entry.path()).unwrap())
-                .unwrap_or_else(|error| panic!("{file}: {error}"));
+        let table: BTreeMap<String, Case> = toml::from_str(&fs::read_to_string(entry.path()).unwrap())
+            .unwrap_or_else(|error| panic!("{file}: {error}"));
         cases.extend(table.into_iter().map(|(name, case)| (format!("{file}: {name}"), case)));
     }
     cases.retain(|(name, _)| name.contains(&std::env::var("CASE").unwrap_or_default()));
-    let faults: Vec<_> = cases
-        .par_iter()
-        .filter_map(|(name, case)| Some(format!("{name}: {}", case.run().err()?)))
-        .collect();
+    let faults: Vec<_> =
+        cases.par_iter().filter_map(|(name, case)| Some(format!("{name}: {}", case.run().err()?))).collect();
     assert!(!cases.is_empty());
-    assert!(
-        faults.is_empty(),
-        "{} of {} cases failed:\n{}",
-        faults.len(),
-        cases.len(),
-        faults.join("\n")
-    );
+    assert!(faults.is_empty(), "{} of {} cases failed:\n{}", faults.len(), cases.len(), faults.join("\n"));
 }

@@ -30,10 +30,7 @@ fn no_format_echoes_a_long_line() {
 fn many_findings_are_counted_for_people_and_listed_for_programs() {
     let sandbox = Sandbox::new([("a.json", format!("{{{}\"k\":1}}", "\"k\":1,".repeat(60)))]);
     let human = sandbox.run("check", "").exits(1).stdout;
-    assert!(
-        human.contains("50 more findings not listed") && human.contains("60 errors"),
-        "{human}"
-    );
+    assert!(human.contains("50 more findings not listed") && human.contains("60 errors"), "{human}");
     let issues = sandbox.run("check --format gitlab", "").json();
     let prints = issues.as_array().unwrap().iter().map(|issue| issue["fingerprint"].to_string());
     assert_eq!(prints.collect::<std::collections::HashSet<_>>().len(), 60);
@@ -41,18 +38,15 @@ fn many_findings_are_counted_for_people_and_listed_for_programs() {
 
 #[test]
 fn a_fingerprint_survives_a_move() {
-    let fingerprint = |text| {
-        Sandbox::new([("a.json", text)]).run("check --format gitlab", "").json()[0]["fingerprint"]
-            .take()
-    };
+    let fingerprint =
+        |text| Sandbox::new([("a.json", text)]).run("check --format gitlab", "").json()[0]["fingerprint"].take();
     assert_eq!(fingerprint("[oops]"), fingerprint("\n\n[1, oops]"));
 }
 
 #[test]
 fn sarif_escapes_braces_and_uris() {
     let run = Sandbox::new([("é #%.json", "{")]).run("check --format sarif", "").exits(1).json();
-    let (result, rules) =
-        (&run["runs"][0]["results"][0], &run["runs"][0]["tool"]["driver"]["rules"]);
+    let (result, rules) = (&run["runs"][0]["results"][0], &run["runs"][0]["tool"]["driver"]["rules"]);
     let location = &result["locations"][0]["physicalLocation"];
     assert_eq!(location["artifactLocation"]["uri"], "%C3%A9%20%23%25.json");
     assert_eq!(result["message"]["text"], "`{{` is never closed");
@@ -62,10 +56,7 @@ fn sarif_escapes_braces_and_uris() {
 #[test]
 fn a_clean_run_is_a_whole_report() {
     let sandbox = Sandbox::new([("a.txt", "")]);
-    assert_eq!(
-        sandbox.run("check --format sarif", "").exits(0).json()["runs"][0]["results"],
-        json!([])
-    );
+    assert_eq!(sandbox.run("check --format sarif", "").exits(0).json()["runs"][0]["results"], json!([]));
     assert_eq!(sandbox.run("check --format gitlab", "").json(), json!([]));
     assert!(sandbox.run("check --format junit", "").stdout.contains("<testcase"));
 }
@@ -75,9 +66,7 @@ fn a_report_does_not_check_itself() {
     let sandbox = Sandbox::new([("a.json", "{}")]);
     let report = std::fs::File::create(sandbox.path("report.json")).unwrap();
     let mut command = sandbox.command(EDITGATE);
-    assert!(
-        command.args(["check", "--format", "gitlab"]).stdout(report).status().unwrap().success()
-    );
+    assert!(command.args(["check", "--format", "gitlab"]).stdout(report).status().unwrap().success());
 }
 
 #[test]
@@ -91,9 +80,7 @@ fn a_file_outside_the_root_is_checked_and_not_fixed() {
 #[test]
 fn people_get_paths_from_their_folder_and_programs_from_the_root() {
     let sandbox = Sandbox::new([(".git/HEAD", ""), ("a/x.json", "{"), ("b/y.json", "{")]);
-    let run = |args: &[&str]| {
-        finish(sandbox.command(EDITGATE).current_dir(sandbox.path("a")).args(args), "")
-    };
+    let run = |args: &[&str]| finish(sandbox.command(EDITGATE).current_dir(sandbox.path("a")).args(args), "");
     assert_eq!(run(&["check", "--format", "json"]).json()["findings"][0]["path"], "a/x.json");
     assert!(!run(&["check"]).stdout.contains("y.json"));
     let short = run(&["check", "--format", "short", ".."]).stdout;
@@ -112,8 +99,7 @@ fn what_cannot_be_read_is_a_finding_and_the_run_goes_on() {
     let sandbox = Sandbox::new([("a.json", &b"\xFF\xFE["[..]), ("c.json", b"{")]);
     std::fs::File::create(sandbox.path("b.json")).unwrap().set_len(300 << 20).unwrap();
     let report = sandbox.run("check --format json", "").exits(1).json();
-    let codes: Vec<_> =
-        report["findings"].as_array().unwrap().iter().map(|it| &it["code"]).collect();
+    let codes: Vec<_> = report["findings"].as_array().unwrap().iter().map(|it| &it["code"]).collect();
     assert_eq!(codes, ["encoding", "too_large", "syntax"]);
 }
 
@@ -133,8 +119,7 @@ mod unix {
             ("c.yaml", "a: |\n  ::warning::x\nb:\n\tc: 1\n"),
         ]);
         for format in FORMATS {
-            let output =
-                sandbox.run(&format!("check --diff --format {format}"), "").exits(1).stdout;
+            let output = sandbox.run(&format!("check --diff --format {format}"), "").exits(1).stdout;
             let is_own = |line: &str| format == "github" && line.starts_with("::error file=");
             let is_command = |line: &str| line.trim_start().starts_with("::") && !is_own(line);
             assert!(!output.lines().any(is_command), "{output}");
@@ -158,14 +143,9 @@ mod unix {
         symlink(".", sandbox.path("real/loop")).unwrap();
         finish(sandbox.command("mkfifo").args(["pipe.json", "pipe"]), "").exits(0);
         let report = sandbox.run("check --format json", "").exits(1).json();
-        assert_eq!(
-            (&report["files_checked"], report["skipped"].as_array().unwrap().len()),
-            (&json!(1), 3)
-        );
-        for (name, code) in [("link", "syntax"), ("dangling", "unreadable"), ("pipe", "unreadable")]
-        {
-            let report =
-                sandbox.run(&format!("check --format json {name}.json"), "").exits(1).json();
+        assert_eq!((&report["files_checked"], report["skipped"].as_array().unwrap().len()), (&json!(1), 3));
+        for (name, code) in [("link", "syntax"), ("dangling", "unreadable"), ("pipe", "unreadable")] {
+            let report = sandbox.run(&format!("check --format json {name}.json"), "").exits(1).json();
             assert_eq!(report["findings"][0]["code"], code);
         }
     }
@@ -187,9 +167,6 @@ mod unix {
         let sandbox = Sandbox::new([("a.txt", "")]);
         fs::write(sandbox.root().join(std::ffi::OsStr::from_bytes(b"\xFF.json")), "[1,]").unwrap();
         let run = sandbox.run("check --fix", "").exits(1);
-        assert!(
-            run.stdout.contains("\u{FFFD}.json:1:3") && run.stdout.contains("not UTF-8"),
-            "{run:?}"
-        );
+        assert!(run.stdout.contains("\u{FFFD}.json:1:3") && run.stdout.contains("not UTF-8"), "{run:?}");
     }
 }

@@ -11,12 +11,7 @@ use serde_json::json;
 const CRASHED: i32 = 137;
 
 fn sandbox() -> Sandbox {
-    Sandbox::new([
-        ("a.json", "[1]\n"),
-        ("d/b.txt", "old\r\n"),
-        ("gone.txt", "gone\n"),
-        ("from.txt", "moves\n"),
-    ])
+    Sandbox::new([("a.json", "[1]\n"), ("d/b.txt", "old\r\n"), ("gone.txt", "gone\n"), ("from.txt", "moves\n")])
 }
 
 fn batch() -> String {
@@ -33,10 +28,7 @@ fn batch() -> String {
 fn with_fault(sandbox: &Sandbox, args: &str, fault: &str, step: usize) -> Run {
     let mut command = sandbox.command(EDITGATE);
     finish(
-        command
-            .args(args.split(' '))
-            .env("EDITGATE_FAULT", format!("{fault}:{step}"))
-            .env("RAYON_NUM_THREADS", "1"),
+        command.args(args.split(' ')).env("EDITGATE_FAULT", format!("{fault}:{step}")).env("RAYON_NUM_THREADS", "1"),
         batch(),
     )
 }
@@ -45,9 +37,7 @@ fn with_fault(sandbox: &Sandbox, args: &str, fault: &str, step: usize) -> Run {
 fn baseline() -> (Tree, Tree, usize) {
     let done = sandbox();
     done.run("apply -", batch()).exits(0);
-    let steps = (0..)
-        .find(|&step| with_fault(&sandbox(), "apply -", "crash", step).status != CRASHED)
-        .unwrap();
+    let steps = (0..).find(|&step| with_fault(&sandbox(), "apply -", "crash", step).status != CRASHED).unwrap();
     assert!(steps > 15, "only {steps} steps");
     (sandbox().tree(), done.tree(), steps)
 }
@@ -95,18 +85,12 @@ fn a_crash_at_any_step_and_a_fault_at_any_step_of_its_recovery_leave_all_or_noth
                 let sandbox = sandbox();
                 with_fault(&sandbox, "apply -", "crash", step).exits(CRASHED);
                 let is_whole = |(path, bytes): (&String, &Vec<u8>)| {
-                    path.ends_with(".tmp")
-                        || [&before, &after].iter().any(|tree| tree.get(path) == Some(bytes))
+                    path.ends_with(".tmp") || [&before, &after].iter().any(|tree| tree.get(path) == Some(bytes))
                 };
                 assert!(sandbox.tree().iter().all(is_whole), "a torn file at step {step}");
                 let recovered = with_fault(&sandbox, "log", fault, recovery_step).status == 0;
                 sandbox.run("log", "").exits(0);
-                assert_all_or_nothing(
-                    &sandbox,
-                    &before,
-                    &after,
-                    &format!("step {step}, {fault} at {recovery_step}"),
-                );
+                assert_all_or_nothing(&sandbox, &before, &after, &format!("step {step}, {fault} at {recovery_step}"));
                 if recovered {
                     break;
                 }
@@ -126,9 +110,7 @@ fn recovery_leaves_later_work_alone_and_says_so() {
     sandbox.write("a.json", "[2, \"typed by hand\"]\n");
     let run = sandbox.run("log", "").exits(0);
     assert!(
-        run.stderr.contains("left alone")
-            && run.stderr.contains("a.json")
-            && run.stdout.contains("interrupted"),
+        run.stderr.contains("left alone") && run.stderr.contains("a.json") && run.stdout.contains("interrupted"),
         "{run:?}"
     );
     assert_eq!(

@@ -20,19 +20,13 @@ fn set_mode(sandbox: &Sandbox, path: &str, mode: u32) {
 #[track_caller]
 fn assert_refused(sandbox: &Sandbox, edit: Value, code: &str) {
     let run = sandbox.apply(json!([edit])).exits(1);
-    assert!(
-        run.json()["rejected"][0]["code"] == code && !run.stdout.contains("private"),
-        "{run:?}"
-    );
+    assert!(run.json()["rejected"][0]["code"] == code && !run.stdout.contains("private"), "{run:?}");
 }
 
 #[test]
 fn no_path_leads_out_of_the_root_or_into_git() {
-    let sandbox = Sandbox::new([
-        ("../outside/n.txt", "old private\n"),
-        (".git/config", "old private\n"),
-        ("in.txt", "old\n"),
-    ]);
+    let sandbox =
+        Sandbox::new([("../outside/n.txt", "old private\n"), (".git/config", "old private\n"), ("in.txt", "old\n")]);
     symlink("../outside", sandbox.path("up")).unwrap();
     symlink(sandbox.path("../outside/new.txt"), sandbox.path("dangling")).unwrap();
     symlink(".git", sandbox.path("meta")).unwrap();
@@ -49,16 +43,9 @@ fn no_path_leads_out_of_the_root_or_into_git() {
         assert_refused(&sandbox, replace(path, "old", "new"), code);
         assert_refused(&sandbox, json!({ "path": path, "action": "write", "new_text": "x" }), code);
     }
-    assert_refused(
-        &sandbox,
-        json!({ "path": "in.txt", "action": "move", "to": "up/moved.txt" }),
-        "outside_root",
-    );
+    assert_refused(&sandbox, json!({ "path": "in.txt", "action": "move", "to": "up/moved.txt" }), "outside_root");
     assert_eq!(fs::read_dir(sandbox.path("../outside")).unwrap().count(), 1);
-    assert_eq!(
-        [sandbox.read("../outside/n.txt"), sandbox.read(".git/config")],
-        ["old private\n"; 2]
-    );
+    assert_eq!([sandbox.read("../outside/n.txt"), sandbox.read(".git/config")], ["old private\n"; 2]);
 }
 
 #[test]
@@ -98,12 +85,9 @@ fn pipes_loops_and_read_only_files_are_refused() {
     set_mode(&sandbox, "locked.txt", 0o444);
     finish(sandbox.command("mkfifo").arg("pipe"), "").exits(0);
     symlink("loop", sandbox.path("loop")).unwrap();
-    for (path, code) in [
-        ("pipe", "not_a_file"),
-        ("loop", "not_a_file"),
-        ("locked.txt", "read_only"),
-        ("locked.txt/x", "not_a_file"),
-    ] {
+    for (path, code) in
+        [("pipe", "not_a_file"), ("loop", "not_a_file"), ("locked.txt", "read_only"), ("locked.txt/x", "not_a_file")]
+    {
         assert_refused(&sandbox, replace(path, "a", "b"), code);
     }
     assert_refused(&sandbox, json!({ "path": "locked.txt", "action": "delete" }), "read_only");
@@ -118,12 +102,7 @@ fn mode_owner_and_attributes_survive_an_edit_a_move_and_an_undo() {
     set_mode(&sandbox, "a.sh", 0o750);
     let traits = |path| {
         let metadata = fs::metadata(sandbox.path(path)).unwrap();
-        (
-            mode(&sandbox, path),
-            metadata.uid(),
-            metadata.gid(),
-            xattr::get(sandbox.path(path), "user.note").ok(),
-        )
+        (mode(&sandbox, path), metadata.uid(), metadata.gid(), xattr::get(sandbox.path(path), "user.note").ok())
     };
     let before = traits("a.sh");
     sandbox.apply(json!([replace("a.sh", "old", "new")])).exits(0);
@@ -141,8 +120,7 @@ fn a_new_file_follows_the_umask_and_a_mode_change_is_undone() {
     let patch = "diff --git a/a.sh b/a.sh\nold mode 100644\nnew mode 100755\n\
                  diff --git a/b.sh b/b.sh\nnew file mode 100755\nindex 0000000..e69de29\n\
                  diff --git a/c.txt b/c.txt\nnew file mode 100644\nindex 0000000..e69de29\n";
-    finish(sandbox.command("sh").args(["-c", "umask 077; exec \"$0\" apply -", EDITGATE]), patch)
-        .exits(0);
+    finish(sandbox.command("sh").args(["-c", "umask 077; exec \"$0\" apply -", EDITGATE]), patch).exits(0);
     assert_eq!(["a.sh", "b.sh", "c.txt"].map(|path| mode(&sandbox, path)), [0o750, 0o700, 0o600]);
     sandbox.run("undo", "").exits(0);
     assert_eq!(mode(&sandbox, "a.sh"), 0o640);
@@ -152,9 +130,7 @@ fn a_new_file_follows_the_umask_and_a_mode_change_is_undone() {
 fn a_hard_link_is_split_and_the_reply_says_so() {
     let sandbox = Sandbox::new([("../store.txt", "old\n")]);
     fs::hard_link(sandbox.path("../store.txt"), sandbox.path("n.txt")).unwrap();
-    assert!(
-        sandbox.run("replace n.txt --old old --new new", "").exits(0).stdout.contains("hard link")
-    );
+    assert!(sandbox.run("replace n.txt --old old --new new", "").exits(0).stdout.contains("hard link"));
     assert_eq!([sandbox.read("n.txt"), sandbox.read("../store.txt")], ["new\n", "old\n"]);
 }
 
@@ -165,8 +141,7 @@ fn the_state_is_private_and_never_in_the_root() {
     command.env("EDITGATE_STATE_DIR", "inside").env("XDG_STATE_HOME", sandbox.state());
     finish(command.args(["replace", "n.txt", "--old=old", "--new=new"]), "").exits(0);
     assert!(!sandbox.path("inside").exists());
-    let folder =
-        fs::read_dir(sandbox.state().join("editgate")).unwrap().next().unwrap().unwrap().path();
+    let folder = fs::read_dir(sandbox.state().join("editgate")).unwrap().next().unwrap().unwrap().path();
     assert_eq!(
         [&folder, &folder.join("journal")].map(|path| fs::metadata(path).unwrap().mode() & 0o777),
         [0o700, 0o600]
@@ -177,18 +152,9 @@ fn the_state_is_private_and_never_in_the_root() {
 fn a_write_that_fails_leaves_no_trace() {
     let sandbox = Sandbox::new([("a.txt", "old\n"), ("b.txt", "old\n")]);
     let before = sandbox.tree();
-    let request =
-        json!([replace("a.txt", "old", "new"), replace("b.txt", "old", &"x".repeat(200_000))])
-            .to_string();
-    finish(
-        sandbox.command("sh").args([
-            "-c",
-            "trap '' XFSZ; ulimit -f 64; exec \"$0\" apply -",
-            EDITGATE,
-        ]),
-        request,
-    )
-    .exits(2);
+    let request = json!([replace("a.txt", "old", "new"), replace("b.txt", "old", &"x".repeat(200_000))]).to_string();
+    finish(sandbox.command("sh").args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" apply -", EDITGATE]), request)
+        .exits(2);
     assert_eq!(sandbox.tree(), before);
 }
 

@@ -41,9 +41,7 @@ impl Repository {
     fn findings(&self, args: &str) -> Vec<String> {
         let report = self.sh(&format!("editgate check --format json {args}")).json();
         let findings = report["findings"].as_array().unwrap_or_else(|| panic!("{report}")).iter();
-        findings
-            .map(|it| format!("{}:{} {}", it["path"], it["line"], it["severity"]).replace('"', ""))
-            .collect()
+        findings.map(|it| format!("{}:{} {}", it["path"], it["line"], it["severity"]).replace('"', "")).collect()
     }
 }
 
@@ -51,9 +49,7 @@ const OLD_ERROR: &str = r#"printf '{\n"a": oops,\n"b": 1,\n"c": 2,\n"d": 3\n}\n'
 
 #[test]
 fn the_hook_judges_what_is_committed() {
-    let git = Repository::after(
-        "editgate install git; echo '[' > 'é a.json'; git add .; echo 1 > 'é a.json'",
-    );
+    let git = Repository::after("editgate install git; echo '[' > 'é a.json'; git add .; echo 1 > 'é a.json'");
     assert!(git.sh("git commit -qm unborn").exits(1).stderr.contains("é a.json:1:1"));
     assert_eq!(git.sh("git add .; echo '[' > 'é a.json'; git commit -qm copy").exits(0).stderr, "");
     git.sh("git commit -qam all").exits(1);
@@ -87,16 +83,14 @@ fn a_file_renamed_into_a_format_is_new_to_it() {
 
 #[test]
 fn an_error_that_a_merge_brings_in_is_old() {
-    let git =
-        Repository::after(&format!("save; git switch -qc side; {OLD_ERROR}; git switch -q main"));
+    let git = Repository::after(&format!("save; git switch -qc side; {OLD_ERROR}; git switch -q main"));
     git.sh("echo 1 > b.json; save; git merge -q --no-commit side").exits(0);
     assert_eq!(git.findings("--staged"), ["a.json:2 warning"]);
 }
 
 #[test]
 fn an_unresolved_merge_is_an_error() {
-    let git =
-        Repository::after("echo 1 > a.json; save; git switch -qc side; echo 2 > a.json; save");
+    let git = Repository::after("echo 1 > a.json; save; git switch -qc side; echo 2 > a.json; save");
     git.sh("git switch -q main; echo 3 > a.json; save; git merge side").exits(1);
     assert_eq!(git.findings("--staged"), ["a.json:1 error"]);
     assert_eq!(git.findings("--since HEAD").len(), 1);
@@ -105,8 +99,7 @@ fn an_unresolved_merge_is_an_error() {
 #[test]
 fn staged_passes_over_links_removals_and_other_paths() {
     let git = Repository::after("mkdir a b; echo 1 > gone.json; save; git rm -q gone.json");
-    git.sh("ln -s '[' link.json; echo '[' | tee a/x.json > b/y.json; git add .; rm b/y.json")
-        .exits(0);
+    git.sh("ln -s '[' link.json; echo '[' | tee a/x.json > b/y.json; git add .; rm b/y.json").exits(0);
     assert_eq!(git.findings("--staged"), ["a/x.json:1 error", "b/y.json:1 error"]);
     assert_eq!(git.findings("--staged b/y.json"), ["b/y.json:1 error"]);
     assert_eq!(git.findings("--staged --root a"), ["x.json:1 error"]);
@@ -124,35 +117,27 @@ fn a_staged_file_is_held_to_the_staged_schema() {
 
 #[test]
 fn a_staged_fix_neither_loses_nor_stages_other_work() {
-    let git = Repository::after(
-        r"printf '[\n1,\n2,\n]\n' > a.json; git add .; printf '[\n7,\n2,\n]\n' > a.json",
-    );
+    let git = Repository::after(r"printf '[\n1,\n2,\n]\n' > a.json; git add .; printf '[\n7,\n2,\n]\n' > a.json");
     git.sh("editgate check --staged --fix").exits(0);
     assert_eq!(git.sh("git show :a.json; cat a.json").stdout, "[\n1,\n2\n]\n[\n7,\n2\n]\n");
 
-    git.sh("echo '[1,]' > a.json; git add .; echo '[1, 5' > a.json; editgate check --staged --fix")
-        .exits(1);
+    git.sh("echo '[1,]' > a.json; git add .; echo '[1, 5' > a.json; editgate check --staged --fix").exits(1);
     assert_eq!(git.sh("git show :a.json; cat a.json").stdout, "[1,]\n[1, 5\n");
 }
 
 #[test]
 fn a_fixing_hook_leaves_the_index_in_step() {
     let git = Repository::after("echo 0 > a.json; save; editgate install git");
-    git.sh("sed 's/--quiet/--fix/' .git/hooks/pre-commit > ../h; cat ../h > .git/hooks/pre-commit")
-        .exits(0);
+    git.sh("sed 's/--quiet/--fix/' .git/hooks/pre-commit > ../h; cat ../h > .git/hooks/pre-commit").exits(0);
     git.sh("echo '[1,]' > a.json; git commit -qam all").exits(0);
     assert_eq!(git.sh("git show HEAD:a.json; git status -s").stdout, "[1]\n");
     git.sh("echo '[2,]' > a.json; git commit -qm named a.json").exits(1);
-    assert_eq!(
-        git.sh("git commit -qm again a.json; git show HEAD:a.json; git status -s").stdout,
-        "[2]\n"
-    );
+    assert_eq!(git.sh("git commit -qm again a.json; git show HEAD:a.json; git status -s").stdout, "[2]\n");
 }
 
 #[test]
 fn since_judges_from_where_the_branch_left() {
-    let git =
-        Repository::after(&format!("{OLD_ERROR}; git switch -qc side; echo '[' > b.json; save"));
+    let git = Repository::after(&format!("{OLD_ERROR}; git switch -qc side; echo '[' > b.json; save"));
     git.sh("git switch -q main; echo {} > a.json; save; git switch -q side").exits(0);
     assert_eq!(git.findings("--since main"), ["b.json:1 error"]);
     git.sh(r#"awk '{ printf "%s\r\n", $0 }' a.json > c; mv c a.json"#).exits(0);
@@ -166,8 +151,7 @@ fn a_shallow_clone_says_what_to_fetch() {
     git.sh("git clone -q --depth 1 file://$PWD ../clone").exits(0);
     let run = git.sh("cd ../clone; editgate check --since origin/main").exits(2);
     assert!(run.stderr.contains("shallow"), "{run:?}");
-    let run =
-        git.sh("cd ../clone; git fetch -q --depth 1 origin main:main; editgate check --since main");
+    let run = git.sh("cd ../clone; git fetch -q --depth 1 origin main:main; editgate check --since main");
     assert!(run.exits(1).stdout.contains("compared directly"));
 }
 
@@ -176,8 +160,7 @@ fn a_shell_hook_keeps_its_name_and_its_verdict() {
     let hook = r#"printf '#!/bin/sh\nbasename $0 > ../ran\nexec test ! -e veto\n' > .git/hooks/pre-commit"#;
     let git = Repository::after(&format!("{hook}; chmod +x .git/hooks/pre-commit"));
     let before = git.0.read(".git/hooks/pre-commit");
-    git.sh("editgate install git; git add .; git commit -qm one; grep -qx pre-commit ../ran")
-        .exits(0);
+    git.sh("editgate install git; git add .; git commit -qm one; grep -qx pre-commit ../ran").exits(0);
     assert!(git.sh("editgate install git").exits(0).stdout.contains("already"));
     git.sh("touch veto; git add .; git commit -qm two").exits(1);
     git.sh("rm veto; echo '[' > a.json; git add .; git commit -qm three").exits(1);
@@ -188,8 +171,7 @@ fn a_shell_hook_keeps_its_name_and_its_verdict() {
 #[test]
 fn any_other_hook_is_called() {
     let git = Repository::after(r"printf '#!/bin/sh\ntouch ../ran\n' > hook; chmod +x hook");
-    git.sh("ln -s ../../hook .git/hooks/pre-commit; editgate install git; editgate install git")
-        .exits(0);
+    git.sh("ln -s ../../hook .git/hooks/pre-commit; editgate install git; editgate install git").exits(0);
     git.sh("git add .; git commit -qm one; test -e ../ran").exits(0);
     git.sh("echo '[' > a.json; git add .; git commit -qm two").exits(1);
     assert!(!git.0.read("hook").contains("editgate"));
@@ -219,8 +201,7 @@ fn a_versioned_hook_holds_no_local_path() {
     assert!(!git.0.read(".githooks/pre-commit").contains(EDITGATE));
     git.sh("echo '[' > a.json; git add .; git commit -qm one").exits(1);
 
-    git.sh("mkdir .husky; echo 'npm test' > .husky/pre-commit; git config core.hooksPath .husky/_")
-        .exits(0);
+    git.sh("mkdir .husky; echo 'npm test' > .husky/pre-commit; git config core.hooksPath .husky/_").exits(0);
     git.sh("editgate install git").exits(0);
     assert!(git.0.read(".husky/pre-commit").ends_with("# editgate: end\nnpm test\n"));
 }

@@ -19,27 +19,20 @@ fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs =
-        files_in("docs").filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    let docs = files_in("docs").filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     docs.chain(["README.md", "CHANGELOG.md"].map(|name| project().join(name))).collect()
 }
 
 /// The commands of `block`, each followed by what it prints now.
 fn transcript(block: &str) -> String {
     let name = |path: &PathBuf| path.file_name().unwrap().to_string_lossy().into_owned();
-    let sandbox =
-        Sandbox::new(files_in("examples/shop").map(|path| (name(&path), fs::read(path).unwrap())));
-    let search_path = format!(
-        "{}:{}",
-        Path::new(EDITGATE).parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
-    );
+    let sandbox = Sandbox::new(files_in("examples/shop").map(|path| (name(&path), fs::read(path).unwrap())));
+    let search_path = format!("{}:{}", Path::new(EDITGATE).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let commands = Regex::new(r"(?m)^\$ (.*<<'EOF'\n(?s:.*?)\nEOF\n|.*\n)").unwrap();
     let run = |command: Captures| {
         let script = format!("exec 2>&1\n{}", &command[1]);
         command[0].to_owned()
-            + &finish(sandbox.command("sh").args(["-c", &script]).env("PATH", &search_path), "")
-                .stdout
+            + &finish(sandbox.command("sh").args(["-c", &script]).env("PATH", &search_path), "").stdout
     };
     commands.captures_iter(block).map(run).collect()
 }
@@ -47,7 +40,9 @@ fn transcript(block: &str) -> String {
 #[test]
 fn every_example_prints_what_the_manual_shows() {
     let blocks = Regex::new(r"(?ms)^(````)console\n(.*?)^````$|^(```)console\n(.*?)^```$").unwrap();
-    let varying = Regex::new(r#"(?m)(transaction |undid |undoes |"transaction_id":"|"retry": "|^)[a-z2-9]{6}\b( +\d{4}-\S+Z)?"#).unwrap();
+    let varying =
+        Regex::new(r#"(?m)(transaction |undid |undoes |"transaction_id":"|"retry": "|^)[a-z2-9]{6}\b( +\d{4}-\S+Z)?"#)
+            .unwrap();
     let mut count = 0;
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();

@@ -29,8 +29,7 @@ impl Client {
 
     /// The reply's text, as an error if it is a tool error.
     async fn call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
-        let call =
-            CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
+        let call = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.0.call_tool(call).await.unwrap();
         let text = result.content[0].as_text().unwrap().text.clone();
         if result.is_error == Some(true) { Err(text) } else { Ok(text) }
@@ -47,8 +46,7 @@ impl Client {
 
 #[tokio::test]
 async fn clients_of_both_generations_edit_retry_check_and_undo() {
-    let discover =
-        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+    let discover = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
     for lifecycle in [ClientLifecycleMode::Initialize, discover] {
         let sandbox = Sandbox::new([("a.json", "[1, 2]\n"), ("b.json", "[1,]\n")]);
         let before = sandbox.tree();
@@ -57,20 +55,14 @@ async fn clients_of_both_generations_edit_retry_check_and_undo() {
         assert!(client.call("edit", json!({ "edit": [] })).await.unwrap_err().contains("`edits`"));
 
         let create = json!({ "path": "n.txt", "action": "create", "new_text": "x".repeat(600) });
-        let refusal =
-            client.call("edit", json!({ "edits": [create, replace("a.json", "9", "3")] })).await;
+        let refusal = client.call("edit", json!({ "edits": [create, replace("a.json", "9", "3")] })).await;
         let id = refusal.unwrap_err().split("\"retry\": \"").nth(1).unwrap()[..6].to_owned();
-        client
-            .call("edit", json!({ "retry": id, "edits": [{ "index": 1, "old_text": "2" }] }))
-            .await
-            .unwrap();
+        client.call("edit", json!({ "retry": id, "edits": [{ "index": 1, "old_text": "2" }] })).await.unwrap();
         let patch = "--- a/a.json\n+++ b/a.json\n@@ -1 +1 @@\n-[1, 3]\n+[1, 4]\n";
         client.call("apply_patch", json!({ "input": patch })).await.unwrap();
         assert_eq!(sandbox.read("a.json"), "[1, 4]\n");
 
-        assert!(
-            client.call("check", json!({})).await.unwrap_err().contains("\"fix\": true repairs")
-        );
+        assert!(client.call("check", json!({})).await.unwrap_err().contains("\"fix\": true repairs"));
         client.call("check", json!({ "paths": "b.json", "fix": true })).await.unwrap();
         for _ in 0..3 {
             client.call("undo", json!({})).await.unwrap();
@@ -93,28 +85,18 @@ async fn undo_passes_over_another_agents_work() {
 #[tokio::test]
 async fn an_agent_cannot_loosen_or_leave_its_gate() {
     let config = "[checks]\nno = [\"git\", \"no-such-command\"]\n";
-    let sandbox =
-        Sandbox::new([("in/editgate.toml", config), ("in/a.txt", "a"), ("out.json", "[private")]);
+    let sandbox = Sandbox::new([("in/editgate.toml", config), ("in/a.txt", "a"), ("out.json", "[private")]);
     let client = Client::new(&sandbox, "mcp --root in").await;
     assert!(client.edit("editgate.toml", "git", "rm").await.unwrap_err().contains("protected"));
     for path in ["../out.json", ".."] {
-        assert!(
-            client
-                .call("check", json!({ "paths": [path] }))
-                .await
-                .unwrap_err()
-                .contains("out of the root")
-        );
+        assert!(client.call("check", json!({ "paths": [path] })).await.unwrap_err().contains("out of the root"));
     }
     let checked = json!({ "edits": [replace("a.txt", "a", "b")], "checks": ["no"] });
     assert!(client.call("edit", checked.clone()).await.unwrap_err().contains("--allow-checks"));
     assert!(client.tools().await[0]["inputSchema"]["properties"]["checks"].is_null());
 
     let client = Client::new(&sandbox, "mcp --root in --allow-checks").await;
-    assert_eq!(
-        client.tools().await[0]["inputSchema"]["properties"]["checks"]["items"]["enum"],
-        json!(["no"])
-    );
+    assert_eq!(client.tools().await[0]["inputSchema"]["properties"]["checks"]["items"]["enum"], json!(["no"]));
     assert!(client.call("edit", checked).await.unwrap_err().contains("check_failed"));
 }
 
@@ -126,9 +108,7 @@ async fn the_tools_list_small_and_plain() {
     let args = "mcp --tools edit_file,write_from_line,batch_edit_blocks,advanced_file_editor";
     let client = Client::new(&sandbox, args).await;
     let listed = listed + &client.tools().await.to_string();
-    assert!(
-        !["$ref", "oneOf", "anyOf", "allOf", "\"type\":["].iter().any(|word| listed.contains(word))
-    );
+    assert!(!["$ref", "oneOf", "anyOf", "allOf", "\"type\":["].iter().any(|word| listed.contains(word)));
     assert!(client.0.call_tool(CallToolRequestParams::new("edit")).await.is_err());
 }
 
@@ -139,11 +119,7 @@ async fn a_long_reply_is_cut_and_keeps_its_point() {
     let text = "é line\n".repeat(30_000);
     let request = json!({ "edits": [replace("a.txt", "a", &text)], "dry_run": true });
     let reply = client.call("edit", request).await.unwrap();
-    assert!(
-        reply.len() < 34_000
-            && reply.contains("more bytes]")
-            && reply.ends_with("nothing was written")
-    );
+    assert!(reply.len() < 34_000 && reply.contains("more bytes]") && reply.ends_with("nothing was written"));
     let request = json!({ "path": "a.txt", "startLine": 1, "content": text });
     let reply = client.call("write_from_line", request).await.unwrap();
     assert!(reply.len() < 34_000);
@@ -152,8 +128,7 @@ async fn a_long_reply_is_cut_and_keeps_its_point() {
 
 fn hello() -> Value {
     let client = json!({ "name": "test", "version": "0" });
-    let params =
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+    let params = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
     json!({ "jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": params })
 }
 
@@ -165,9 +140,7 @@ fn exchange(sandbox: &Sandbox, args: &str, lines: &[String]) -> Vec<Value> {
 }
 
 fn call(id: impl std::fmt::Display, arguments: impl std::fmt::Display) -> String {
-    format!(
-        r#"{{"method":"tools/call","params":{{"name":"edit","arguments":{arguments}}},"jsonrpc":"2.0","id":{id}}}"#
-    )
+    format!(r#"{{"method":"tools/call","params":{{"name":"edit","arguments":{arguments}}},"jsonrpc":"2.0","id":{id}}}"#)
 }
 
 #[test]
@@ -197,8 +170,7 @@ fn every_request_with_an_id_is_answered() {
 fn numbers_keep_their_digits() {
     let sandbox = Sandbox::new([("a.json", "{}")]);
     let ids = ["1.5", "123456789012345678901234567890", "9007199254740993"];
-    let set =
-        |id| format!(r#"{{"path":"a.json","action":"set","key":"/k{id}","value":[1.10,{id}]}}"#);
+    let set = |id| format!(r#"{{"path":"a.json","action":"set","key":"/k{id}","value":[1.10,{id}]}}"#);
     let replies = exchange(&sandbox, "mcp", &ids.map(|id| call(id, set(id))));
     assert_eq!(replies.iter().map(|reply| reply["id"].to_string()).collect::<Vec<_>>(), ids);
     let text: String = sandbox.read("a.json").split_whitespace().collect();
@@ -232,14 +204,7 @@ fn a_call_that_has_begun_finishes_and_one_that_waits_can_be_cancelled() {
 
     let cancel = |id| json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
     let ping = json!({ "jsonrpc": "2.0", "id": 3, "method": "ping" });
-    writeln!(
-        input,
-        "{}\n{}\n{}\n{ping}",
-        call(2, replace("b.txt", "b", "B")),
-        cancel(1),
-        cancel(2)
-    )
-    .unwrap();
+    writeln!(input, "{}\n{}\n{}\n{ping}", call(2, replace("b.txt", "b", "B")), cancel(1), cancel(2)).unwrap();
     assert!(BufReader::new(output).lines().nth(1).unwrap().unwrap().contains("\"id\":3"));
     drop(input);
     sandbox.write("../go", "");

@@ -6,37 +6,21 @@ use common::{Sandbox, replace};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-const WORDS: [&str; 12] = [
-    "load",
-    "store",
-    "value",
-    "if",
-    "count",
-    "retry",
-    "naïve",
-    "x",
-    "total_size",
-    "42",
-    "emit",
-    "path",
-];
+const WORDS: [&str; 12] =
+    ["load", "store", "value", "if", "count", "retry", "naïve", "x", "total_size", "42", "emit", "path"];
 const MARKS: [&str; 8] = [" ", " ", ", ", " = ", "(", ") ", ".", " - "];
 
 /// Runs `check` with a generator for each seed.
 fn for_seeds(count: u64, check: impl Fn(&mut Rng) + Sync) {
     use rayon::prelude::*;
     (0..count).into_par_iter().for_each(|seed| {
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            check(&mut Rng::with_seed(seed))
-        }));
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&mut Rng::with_seed(seed))));
         assert!(result.is_ok(), "seed {seed}");
     });
 }
 
 fn words(rng: &mut Rng) -> String {
-    (0..rng.usize(2..5))
-        .map(|_| format!("{}{}", rng.choice(MARKS).unwrap(), rng.choice(WORDS).unwrap()))
-        .collect()
+    (0..rng.usize(2..5)).map(|_| format!("{}{}", rng.choice(MARKS).unwrap(), rng.choice(WORDS).unwrap())).collect()
 }
 
 /// Nested lines, each with a name of its own, and some blank ones.
@@ -104,16 +88,14 @@ fn bytes_outside_the_changed_words_never_change() {
         let (tabs, trailing, dashes) = (rng.bool(), rng.bool(), rng.bool());
         let untidy = |line: &str| {
             let line = if tabs { line.replace("    ", "\t") } else { line.into() };
-            let line =
-                if dashes { line.replace(" - ", " \u{2013} ").replace(", ", ",  ") } else { line };
+            let line = if dashes { line.replace(" - ", " \u{2013} ").replace(", ", ",  ") } else { line };
             if trailing { line.replace('\n', " \n") } else { line }
         };
         let mut file: Vec<String> = tidy.iter().map(|line| untidy(line)).collect();
         let habits = rng.u8(..8);
         let sandbox = Sandbox::new([("f.txt", saved(habits, &file.concat()))]);
         let quote = |middle: &str| format!("{}{middle}{}", tidy[at - 1], tidy[at + 1]);
-        let run =
-            sandbox.apply(json!([replace("f.txt", &quote(&tidy[at]), &quote(&new))])).exits(0);
+        let run = sandbox.apply(json!([replace("f.txt", &quote(&tidy[at]), &quote(&new))])).exits(0);
 
         let (kept, added) = new.split_at(new.find('\n').map_or(0, |end| end + 1));
         file[at] = untidy(kept) + &if tabs { added.replace("    ", "\t") } else { added.into() };
@@ -162,12 +144,7 @@ fn an_exact_match_gives_the_same_result_under_every_policy() {
     for_seeds(25, |rng| {
         let lines = lines(rng, 24);
         let (edits, after) = independent_edits(rng, &lines);
-        for policy in [
-            "exact",
-            "whitespace_insensitive",
-            "unicode_punctuation_insensitive",
-            "bounded_levenshtein",
-        ] {
+        for policy in ["exact", "whitespace_insensitive", "unicode_punctuation_insensitive", "bounded_levenshtein"] {
             let mut edits = edits.clone();
             edits.iter_mut().for_each(|edit| edit["match_policy"] = policy.into());
             let sandbox = Sandbox::new([("f.txt", lines.concat())]);
@@ -195,9 +172,7 @@ fn edits_that_build_on_each_other_end_as_they_would_one_at_a_time() {
             edits.push(replace("f.txt", &old, &new));
         }
         let sandbox = Sandbox::new([("f.txt", saved(habits, &before))]);
-        sandbox
-            .run("apply -", json!({ "edits": edits, "order": "sequential" }).to_string())
-            .exits(0);
+        sandbox.run("apply -", json!({ "edits": edits, "order": "sequential" }).to_string()).exits(0);
         assert_eq!(sandbox.read("f.txt"), saved(habits, &text));
         sandbox.run("undo", "").exits(0);
         assert_eq!(sandbox.read("f.txt"), saved(habits, &before));
@@ -211,10 +186,8 @@ fn sequential_line_operations_end_as_they_would_one_at_a_time() {
         let (mut now, mut edits, mut line) = (before.clone(), Vec::new(), 20_usize);
         let direction = rng.isize(-2..=2);
         for tag in 0..10 {
-            line =
-                line.saturating_add_signed(direction + rng.isize(-1..=1)).clamp(1, now.len() - 2);
-            let new: Vec<String> =
-                (0..rng.usize(..3)).map(|n| format!("new {tag} {n}\n")).collect();
+            line = line.saturating_add_signed(direction + rng.isize(-1..=1)).clamp(1, now.len() - 2);
+            let new: Vec<String> = (0..rng.usize(..3)).map(|n| format!("new {tag} {n}\n")).collect();
             let replaced = rng.usize(usize::from(new.is_empty())..3);
             edits.push(match replaced {
                 0 => json!({ "action": "insert_lines", "line": line, "new_text": new.concat() }),
@@ -223,12 +196,7 @@ fn sequential_line_operations_end_as_they_would_one_at_a_time() {
             now.splice(line - 1..line - 1 + replaced, new);
         }
         let sandbox = Sandbox::new([("f.txt", before.concat())]);
-        sandbox
-            .run(
-                "apply -",
-                json!({ "path": "f.txt", "edits": edits, "order": "sequential" }).to_string(),
-            )
-            .exits(0);
+        sandbox.run("apply -", json!({ "path": "f.txt", "edits": edits, "order": "sequential" }).to_string()).exits(0);
         assert_eq!(sandbox.read("f.txt"), now.concat());
     });
 }
@@ -244,30 +212,21 @@ fn every_patch_format_gives_the_same_file() {
         }
         let (old, new) = (old.concat(), new.concat());
         let diff = similar::TextDiff::from_lines(&old, &new);
-        let (mut begin, mut blocks) =
-            ("*** Begin Patch\n*** Update File: f.txt\n".to_owned(), String::new());
+        let (mut begin, mut blocks) = ("*** Begin Patch\n*** Update File: f.txt\n".to_owned(), String::new());
         for hunk in diff.unified_diff().iter_hunks() {
             begin.push_str("@@\n");
-            begin.extend(
-                hunk.iter_changes().map(|change| format!("{}{}", change.tag(), change.value())),
-            );
+            begin.extend(hunk.iter_changes().map(|change| format!("{}{}", change.tag(), change.value())));
             let without = |tag| {
                 hunk.iter_changes()
                     .filter(|change| change.tag() != tag)
                     .map(|change| change.value())
                     .collect::<String>()
             };
-            let (search, replacement) =
-                (without(similar::ChangeTag::Insert), without(similar::ChangeTag::Delete));
-            blocks += &format!(
-                "Next:\n\nf.txt\n```\n<<<<<<< SEARCH\n{search}=======\n{replacement}>>>>>>> REPLACE\n```\n"
-            );
+            let (search, replacement) = (without(similar::ChangeTag::Insert), without(similar::ChangeTag::Delete));
+            blocks +=
+                &format!("Next:\n\nf.txt\n```\n<<<<<<< SEARCH\n{search}=======\n{replacement}>>>>>>> REPLACE\n```\n");
         }
-        let unified = diff
-            .unified_diff()
-            .context_radius(rng.usize(..4))
-            .header("a/f.txt", "b/f.txt")
-            .to_string();
+        let unified = diff.unified_diff().context_radius(rng.usize(..4)).header("a/f.txt", "b/f.txt").to_string();
         for patch in [begin + "*** End Patch\n", blocks, unified] {
             let habits = rng.u8(..8);
             let sandbox = Sandbox::new([("f.txt", saved(habits, &old))]);
@@ -290,11 +249,9 @@ fn a_second_attempt_built_from_the_reply_alone_applies() {
         let source = rng.choice(sources).unwrap().replace("\r\n", "\n");
         let lines: Vec<&str> = source.split_inclusive('\n').collect();
         let is_wordy = |line: &str| line.trim().len() > 12;
-        let window =
-            |rng: &mut Rng| lines[rng.usize(..lines.len() - 12)..][..rng.usize(3..12)].to_vec();
+        let window = |rng: &mut Rng| lines[rng.usize(..lines.len() - 12)..][..rng.usize(3..12)].to_vec();
         let is_usable = |window: &Vec<&str>| {
-            window.iter().filter(|line| is_wordy(line)).count() > 2
-                && source.matches(&window.concat()).count() == 1
+            window.iter().filter(|line| is_wordy(line)).count() > 2 && source.matches(&window.concat()).count() == 1
         };
         let real = std::iter::repeat_with(|| window(rng)).find(is_usable).unwrap();
         let mut wordy: Vec<usize> = (0..real.len()).filter(|&at| is_wordy(real[at])).collect();
@@ -306,26 +263,15 @@ fn a_second_attempt_built_from_the_reply_alone_applies() {
             1 => real[misquoted].replace('\n', " // checked\n"),
             _ => "    let invented = compute(input);\n".into(),
         };
-        let edit = |old: &str| {
-            replace("f.txt", old, &old.replacen(edited, &format!("// edited\n{edited}"), 1))
-        };
+        let edit = |old: &str| replace("f.txt", old, &old.replacen(edited, &format!("// edited\n{edited}"), 1));
 
         let sandbox = Sandbox::new([("f.txt", &source)]);
-        let reply =
-            sandbox.run("apply -", json!([edit(&quoted.concat())]).to_string()).exits(1).stdout;
-        let fence =
-            reply.lines().find(|line| line.starts_with("```")).map(|fence| format!("{fence}\n"));
+        let reply = sandbox.run("apply -", json!([edit(&quoted.concat())]).to_string()).exits(1).stdout;
+        let fence = reply.lines().find(|line| line.starts_with("```")).map(|fence| format!("{fence}\n"));
         if let Some(shown) = fence.and_then(|fence| reply.split(&fence).nth(1)) {
             sandbox.apply(json!([edit(shown)]));
-            let wanted = source.replacen(
-                &real.concat(),
-                edit(&real.concat())["new_text"].as_str().unwrap(),
-                1,
-            );
-            right.fetch_add(
-                (sandbox.read("f.txt") == wanted).into(),
-                std::sync::atomic::Ordering::Relaxed,
-            );
+            let wanted = source.replacen(&real.concat(), edit(&real.concat())["new_text"].as_str().unwrap(), 1);
+            right.fetch_add((sandbox.read("f.txt") == wanted).into(), std::sync::atomic::Ordering::Relaxed);
         }
     });
     let right = right.into_inner();

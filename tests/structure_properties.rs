@@ -63,10 +63,8 @@ impl Random {
 }
 
 fn parse(format: &str, text: &str) -> Option<Value> {
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)// \w$|/\* \w \*/").unwrap());
-    static LAST_COMMA: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([^\s,\[{]\s*),(\s*[\]}])").unwrap());
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)// \w$|/\* \w \*/").unwrap());
+    static LAST_COMMA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([^\s,\[{]\s*),(\s*[\]}])").unwrap());
     match format {
         "yaml" => from_yaml(serde_yaml::from_str(text).ok()?),
         "toml" => Some(from_toml(toml::Value::Table(text.parse().ok()?))),
@@ -104,12 +102,8 @@ fn from_toml(value: toml::Value) -> Value {
 
 fn without_gone(value: &Value) -> Value {
     match value {
-        Value::Array(items) => {
-            items.iter().filter(|item| *item != GONE).map(without_gone).collect()
-        }
-        Value::Object(map) => {
-            map.iter().filter(|(_, v)| *v != GONE).map(|(k, v)| (k, without_gone(v))).collect()
-        }
+        Value::Array(items) => items.iter().filter(|item| *item != GONE).map(without_gone).collect(),
+        Value::Object(map) => map.iter().filter(|(_, v)| *v != GONE).map(|(k, v)| (k, without_gone(v))).collect(),
         scalar => scalar.clone(),
     }
 }
@@ -119,17 +113,11 @@ fn choose_path(random: &mut Random, mut data: &Value) -> (Vec<Value>, bool) {
     let mut steps = Vec::new();
     loop {
         let (members, new): (Vec<(Value, &Value)>, _) = match data {
-            Value::Object(map) => {
-                (map.iter().map(|(k, v)| (json!(k), v)).collect(), json!(random.pick(KEYS)))
-            }
-            Value::Array(items) => {
-                (items.iter().zip(0..).map(|(v, at)| (json!(at), v)).collect(), json!(items.len()))
-            }
+            Value::Object(map) => (map.iter().map(|(k, v)| (json!(k), v)).collect(), json!(random.pick(KEYS))),
+            Value::Array(items) => (items.iter().zip(0..).map(|(v, at)| (json!(at), v)).collect(), json!(items.len())),
             _ => return (steps, false),
         };
-        if (members.is_empty() || random.below(6) == 0)
-            && members.iter().all(|(step, _)| *step != new)
-        {
+        if (members.is_empty() || random.below(6) == 0) && members.iter().all(|(step, _)| *step != new) {
             steps.push(new);
             steps.extend((0..random.below(4) / 2).map(|_| json!(random.pick(KEYS))));
             return (steps, true);
@@ -177,13 +165,7 @@ struct Tally {
 }
 
 /// Makes `count` random calls on one `Structure`, and gives the text that they lead to.
-fn probe(
-    random: &mut Random,
-    format: &str,
-    text: &str,
-    count: usize,
-    tally: &mut Tally,
-) -> Result<String, String> {
+fn probe(random: &mut Random, format: &str, text: &str, count: usize, tally: &mut Tally) -> Result<String, String> {
     let data = parse(format, text).ok_or("the text does not parse")?;
     let (mut structure, mut intended) = (Structure::new(format, text.as_bytes()), data.clone());
     let (mut splices, mut calls, mut result) = (Vec::new(), Vec::new(), text.to_owned());
@@ -207,10 +189,7 @@ fn probe(
             }
         };
         tally.applied += 1;
-        calls.push(format!(
-            "{key} = {}",
-            value.as_ref().map_or("(removed)".to_owned(), Value::to_string)
-        ));
+        calls.push(format!("{key} = {}", value.as_ref().map_or("(removed)".to_owned(), Value::to_string)));
         store(&mut intended, &steps, value.unwrap_or(json!(GONE)));
 
         let mut scopes = structure.scopes(&key).unwrap_or_default();
@@ -245,8 +224,7 @@ fn random_key_edits_give_the_intended_data() {
             // Each batch edits what the last one wrote.
             let mut text = sample.to_owned();
             for count in [6, 1, 8] {
-                text = probe(&mut random, format, &text, count, &mut tally)
-                    .unwrap_or_else(|e| panic!("{e}"));
+                text = probe(&mut random, format, &text, count, &mut tally).unwrap_or_else(|e| panic!("{e}"));
             }
         }
     }

@@ -18,15 +18,12 @@ fn state_folder(sandbox: &Sandbox) -> std::path::PathBuf {
 
 #[test]
 fn twenty_writers_all_land() {
-    let sandbox =
-        Sandbox::new([("n.txt", (0..20).map(|n| format!("<{n}> old\n")).collect::<String>())]);
+    let sandbox = Sandbox::new([("n.txt", (0..20).map(|n| format!("<{n}> old\n")).collect::<String>())]);
     std::thread::scope(|scope| {
         for n in 0..20 {
             let sandbox = &sandbox;
             scope.spawn(move || {
-                sandbox
-                    .apply(json!([replace("n.txt", &format!("<{n}> old"), &format!("<{n}> new"))]))
-                    .exits(0)
+                sandbox.apply(json!([replace("n.txt", &format!("<{n}> old"), &format!("<{n}> new"))])).exits(0)
             });
         }
     });
@@ -40,10 +37,7 @@ fn a_waiting_writer_gives_up_and_names_the_holder() {
     let lock = fs::File::open(sandbox.root()).unwrap();
     lock.lock().unwrap();
     let run = finish(
-        sandbox
-            .command(EDITGATE)
-            .args(["replace", "n.txt", "--old=a", "--new=b"])
-            .env("EDITGATE_LOCK_WAIT", "0.05"),
+        sandbox.command(EDITGATE).args(["replace", "n.txt", "--old=a", "--new=b"]).env("EDITGATE_LOCK_WAIT", "0.05"),
         "",
     )
     .exits(1);
@@ -53,13 +47,10 @@ fn a_waiting_writer_gives_up_and_names_the_holder() {
 #[test]
 fn undo_walks_back_and_is_itself_undoable() {
     let sandbox = Sandbox::new([("n.txt", "one\n")]);
-    let [_, second] = [("one", "two"), ("two", "three")]
-        .map(|(old, new)| sandbox.apply(json!([replace("n.txt", old, new)])).json());
+    let [_, second] =
+        [("one", "two"), ("two", "three")].map(|(old, new)| sandbox.apply(json!([replace("n.txt", old, new)])).json());
     let undo = sandbox.run("undo --json", "").json();
-    assert_eq!(
-        (sandbox.read("n.txt").as_str(), &undo["undone"]),
-        ("two\n", &second["transaction_id"])
-    );
+    assert_eq!((sandbox.read("n.txt").as_str(), &undo["undone"]), ("two\n", &second["transaction_id"]));
     assert_eq!(
         sandbox.run(&format!("undo --json {}", id(&second)), "").exits(1).json()["rejected"][0]["code"],
         "already_applied"
@@ -86,19 +77,17 @@ fn undo_refuses_the_whole_batch_if_one_file_has_changed() {
 #[test]
 fn the_log_has_transactions_and_refusals_but_no_text() {
     let sandbox = Sandbox::new([("n.txt", "private words\n")]);
-    let done = sandbox.apply(json!([{ "path": "n.txt", "old_text": "words", "new_text": "things", "label": "reword" }])).json();
+    let done = sandbox
+        .apply(json!([{ "path": "n.txt", "old_text": "words", "new_text": "things", "label": "reword" }]))
+        .json();
     sandbox.apply(json!([replace("n.txt", "private thongs", "x")])).exits(1);
     let run = sandbox.run("log --json", "").exits(0);
-    let summary = |entry: &Value| {
-        json!([entry["id"], entry["interface"], entry["outcome"], entry["paths"], entry["labels"]])
-    };
+    let summary =
+        |entry: &Value| json!([entry["id"], entry["interface"], entry["outcome"], entry["paths"], entry["labels"]]);
     let log: Vec<_> = run.json().as_array().unwrap().iter().map(summary).collect();
     assert_eq!(
         log,
-        [
-            json!([null, "cli", "refused", ["n.txt"], []]),
-            json!([id(&done), "cli", "committed", ["n.txt"], ["reword"]])
-        ]
+        [json!([null, "cli", "refused", ["n.txt"], []]), json!([id(&done), "cli", "committed", ["n.txt"], ["reword"]])]
     );
     assert!(!run.stdout.contains("private"));
 }
@@ -107,9 +96,7 @@ fn the_log_has_transactions_and_refusals_but_no_text() {
 fn the_journal_keeps_the_last_200_transactions_and_no_more_than_400() {
     let sandbox = Sandbox::new([("n.txt", "<0>\n")]);
     for n in 0..410 {
-        sandbox
-            .apply(json!([replace("n.txt", &format!("<{n}>"), &format!("<{}>", n + 1))]))
-            .exits(0);
+        sandbox.apply(json!([replace("n.txt", &format!("<{n}>"), &format!("<{}>", n + 1))])).exits(0);
     }
     assert_eq!(sandbox.run("log --json", "").json().as_array().unwrap().len(), 210);
     (0..12).for_each(|_| drop(sandbox.run("undo", "").exits(0)));
@@ -122,23 +109,15 @@ fn a_journal_with_a_torn_tail_opens() {
     sandbox.apply(json!([replace("n.txt", "one", "two")])).exits(0);
     let path = state_folder(&sandbox).join("journal");
     let whole = fs::read(&path).unwrap();
-    for torn in [
-        [&whole[..], b"T 300 4 00"].concat(),
-        [&whole[..], &[0; 100]].concat(),
-        whole[..whole.len() - 9].to_vec(),
-    ] {
+    for torn in
+        [[&whole[..], b"T 300 4 00"].concat(), [&whole[..], &[0; 100]].concat(), whole[..whole.len() - 9].to_vec()]
+    {
         fs::write(&path, torn).unwrap();
         assert_eq!(sandbox.run("log --json", "").json()[0]["outcome"], "committed");
         assert_eq!(fs::read(&path).unwrap(), whole);
     }
     fs::write(&path, "editgate journal 2\n").unwrap();
-    assert!(
-        sandbox
-            .apply(json!([replace("n.txt", "two", "three")]))
-            .exits(2)
-            .stderr
-            .contains("upgrade")
-    );
+    assert!(sandbox.apply(json!([replace("n.txt", "two", "three")])).exits(2).stderr.contains("upgrade"));
 }
 
 /// `fixtures/journals/N` has a journal of format N and the files as its last transaction left them.
@@ -147,9 +126,7 @@ fn a_journal_with_a_torn_tail_opens() {
 fn a_journal_of_every_released_format_opens_whole() {
     let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/journals/1");
     let files = |side: &str| {
-        toml::from_str::<toml::Table>(&fs::read_to_string(fixture.join("files.toml")).unwrap())
-            .unwrap()[side]
-            .clone()
+        toml::from_str::<toml::Table>(&fs::read_to_string(fixture.join("files.toml")).unwrap()).unwrap()[side].clone()
     };
     let sandbox_of = |side| {
         Sandbox::new(
@@ -167,12 +144,8 @@ fn a_journal_of_every_released_format_opens_whole() {
         fs::copy(fixture.join(name), state_folder(&sandbox).join(name)).unwrap();
     }
     let log = sandbox.run("log --json", "").json();
-    let outcomes: Vec<_> =
-        log.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap()).collect();
-    assert_eq!(
-        outcomes,
-        ["committed", "committed", "refused", "refused", "rolled_back", "committed", "committed"]
-    );
+    let outcomes: Vec<_> = log.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap()).collect();
+    assert_eq!(outcomes, ["committed", "committed", "refused", "refused", "rolled_back", "committed", "committed"]);
     while sandbox.run("undo", "").status == 0 {}
     assert_eq!(sandbox.tree(), sandbox_of("before").tree());
     assert_eq!(fs::read_link(sandbox.path("link")).unwrap().to_str(), Some("a.json"));
@@ -180,28 +153,18 @@ fn a_journal_of_every_released_format_opens_whole() {
 
 #[test]
 fn one_wrong_operation_in_fifty_is_mended_by_one_field() {
-    let sandbox =
-        Sandbox::new([("sub/n.txt", (0..50).map(|n| format!("<{n}> old\n")).collect::<String>())]);
+    let sandbox = Sandbox::new([("sub/n.txt", (0..50).map(|n| format!("<{n}> old\n")).collect::<String>())]);
     fs::create_dir(sandbox.path(".git")).unwrap();
-    let mut edits: Vec<_> = (0..50)
-        .map(|n| replace("sub/n.txt", &format!("<{n}> old"), &format!("<{n}> new")))
-        .collect();
+    let mut edits: Vec<_> =
+        (0..50).map(|n| replace("sub/n.txt", &format!("<{n}> old"), &format!("<{n}> new"))).collect();
     edits[7]["old_text"] = "<7> odl".into();
     let refusal = sandbox.apply(edits.into()).exits(1).json();
     let amendments = json!([{ "index": 7, "old_string": "<7> old" }, { "index": 9, "drop": true }, { "path": "m.txt", "action": "create", "new_text": "" }]);
     let retry = json!({ "retry": refusal["retry_id"], "edits": amendments }).to_string();
     // The batch's paths still start where they did, and the new ones where the retry does.
-    let from_below = || {
-        finish(
-            sandbox.command(EDITGATE).current_dir(sandbox.path("sub")).args(["apply", "-"]),
-            &retry,
-        )
-    };
+    let from_below = || finish(sandbox.command(EDITGATE).current_dir(sandbox.path("sub")).args(["apply", "-"]), &retry);
     from_below().exits(0);
-    assert_eq!(
-        (sandbox.read("sub/n.txt").matches("new").count(), sandbox.read("sub/m.txt")),
-        (49, String::new())
-    );
+    assert_eq!((sandbox.read("sub/n.txt").matches("new").count(), sandbox.read("sub/m.txt")), (49, String::new()));
     assert!(from_below().exits(2).stderr.contains("was applied"));
 }
 
@@ -209,28 +172,22 @@ fn one_wrong_operation_in_fifty_is_mended_by_one_field() {
 fn a_small_or_partly_saved_batch_gets_no_retry() {
     let sandbox = Sandbox::new([("n.txt", "a\n")]);
     assert_eq!(sandbox.apply(json!([replace("n.txt", "zzz", "b")])).json().get("retry_id"), None);
-    let request = json!({ "on_error": "skip", "edits": [replace("n.txt", "a", &"b".repeat(600)), replace("n.txt", "zzz", "c")] });
-    assert_eq!(
-        sandbox.run("apply --json -", request.to_string()).exits(1).json().get("retry_id"),
-        None
-    );
+    let request =
+        json!({ "on_error": "skip", "edits": [replace("n.txt", "a", &"b".repeat(600)), replace("n.txt", "zzz", "c")] });
+    assert_eq!(sandbox.run("apply --json -", request.to_string()).exits(1).json().get("retry_id"), None);
 }
 
 #[test]
 fn a_file_that_changes_before_the_rename_is_stale() {
     let sandbox = Sandbox::new([("a.txt", "old\n"), ("b.txt", "old\n")]);
-    let request =
-        Request::new(["a.txt", "b.txt"].map(|path| Operation::replace(path, "old", "new")));
+    let request = Request::new(["a.txt", "b.txt"].map(|path| Operation::replace(path, "old", "new")));
     let an_editor_saves = |_: &editgate::Outcome| fs::write(sandbox.path("b.txt"), "own\n").is_ok();
     let outcome = Workspace::open(sandbox.root())
         .unwrap()
         .with_state_dir(sandbox.state())
         .apply_confirmed(request, &an_editor_saves)
         .unwrap();
-    assert_eq!(
-        (outcome.rejected[0].code, outcome.rejected[0].path.as_str()),
-        (Code::Stale, "b.txt")
-    );
+    assert_eq!((outcome.rejected[0].code, outcome.rejected[0].path.as_str()), (Code::Stale, "b.txt"));
     assert_eq!(sandbox.tree(), Sandbox::new([("a.txt", "old\n"), ("b.txt", "own\n")]).tree());
 }
 
@@ -244,19 +201,12 @@ fn a_project_check_that_fails_or_hangs_rolls_back() {
         absent = ["./no-such-program"]
         fine = ["grep", "-q", "new", "n.txt"]"#;
     let sandbox = Sandbox::new([("editgate.toml", config), ("n.txt", "old\n")]);
-    let run = |check: &str| {
-        sandbox.run(&format!("replace n.txt --old old --new new --check {check}"), "")
-    };
-    for (check, says) in [
-        ("noisy", "n.txt:1: error: no"),
-        ("slow", "was stopped after 1s"),
-        ("absent", "could not start"),
-    ] {
+    let run = |check: &str| sandbox.run(&format!("replace n.txt --old old --new new --check {check}"), "");
+    for (check, says) in
+        [("noisy", "n.txt:1: error: no"), ("slow", "was stopped after 1s"), ("absent", "could not start")]
+    {
         let reply = run(check).exits(1).stdout;
-        assert!(
-            reply.contains("check_failed") && reply.contains(says) && reply.len() < 400,
-            "{reply}"
-        );
+        assert!(reply.contains("check_failed") && reply.contains(says) && reply.len() < 400, "{reply}");
         assert_eq!(sandbox.read("n.txt"), "old\n");
     }
     assert!(run("unknown").exits(2).stderr.contains("absent, fine, noisy, slow"));

@@ -20,10 +20,7 @@ pub struct Place {
 impl Place {
     fn start(&self, program: &Path, args: &str) -> Child {
         let mut command = Command::new(program);
-        command
-            .args(args.split_whitespace())
-            .current_dir(&self.root)
-            .env("EDITGATE_STATE_DIR", &self.state);
+        command.args(args.split_whitespace()).current_dir(&self.root).env("EDITGATE_STATE_DIR", &self.state);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     }
 
@@ -38,10 +35,7 @@ impl Place {
 
     /// A child inherits its parent's peak, so a fresh, small process has to start it.
     pub fn peak_bytes(&self, args: &str, input: &str) -> usize {
-        let output = Self::feed(
-            self.start(&std::env::current_exe().unwrap(), &format!("{LAUNCHER} {args}")),
-            input,
-        );
+        let output = Self::feed(self.start(&std::env::current_exe().unwrap(), &format!("{LAUNCHER} {args}")), input);
         String::from_utf8(output.stdout).unwrap().trim().parse().unwrap()
     }
 

@@ -26,9 +26,7 @@ fn main() {
     }
     let words: Vec<_> = args.iter().filter(|arg| !arg.starts_with('-')).collect();
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(*word));
-    println!(
-        "| Workload | Input, MB | CLI | MCP | Library | Disk floor | Peak, MB |\n|---|--:|--:|--:|--:|--:|--:|"
-    );
+    println!("| Workload | Input, MB | CLI | MCP | Library | Disk floor | Peak, MB |\n|---|--:|--:|--:|--:|--:|--:|");
     for (name, build) in workloads::catalogue().iter().filter(|(name, _)| is_wanted(name)) {
         Bench::new(build()).row(name);
     }
@@ -52,10 +50,8 @@ struct Bench {
 impl Bench {
     fn new(mut workload: Workload) -> Self {
         let _folder = tempfile::tempdir().unwrap();
-        let place =
-            Place { root: _folder.path().join("root"), state: _folder.path().join("state") };
-        workload.input =
-            workload.input.replace("ROOT", json!(place.root).to_string().trim_matches('"'));
+        let place = Place { root: _folder.path().join("root"), state: _folder.path().join("state") };
+        workload.input = workload.input.replace("ROOT", json!(place.root).to_string().trim_matches('"'));
         let bench = Self { workload, place, _folder };
         bench.reset();
         bench
@@ -87,12 +83,9 @@ impl Bench {
     fn row(&self, name: &str) {
         let Workload { files, args, input, tool, succeeds, .. } = &self.workload;
         let cli = self.median(|| self.place.cli(args, input));
-        let writes = files
-            .iter()
-            .any(|(path, text)| fs::read(self.place.root.join(path)).unwrap() != text.as_bytes());
+        let writes = files.iter().any(|(path, text)| fs::read(self.place.root.join(path)).unwrap() != text.as_bytes());
         let mcp = tool.as_ref().map(|(name, arguments)| {
-            let message =
-                Server::message("tools/call", &json!({ "name": name, "arguments": arguments }));
+            let message = Server::message("tools/call", &json!({ "name": name, "arguments": arguments }));
             let mut server = Server::start(&self.place);
             self.median(|| server.ask(&message))
         });
@@ -105,8 +98,7 @@ impl Bench {
         });
         self.reset();
         let size = files.iter().map(|(_, text)| text.len()).sum::<usize>() + input.len();
-        let [size, peak] =
-            [size, self.place.peak_bytes(args, input)].map(|bytes| bytes as f64 / 1e6);
+        let [size, peak] = [size, self.place.peak_bytes(args, input)].map(|bytes| bytes as f64 / 1e6);
         let [mcp, library, floor] = [mcp, library, floor].map(Option::unwrap_or_default);
         println!("| {name} | {size:.2} | {cli} | {mcp} | {library} | {floor} | {peak:.0} |");
     }

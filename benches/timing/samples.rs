@@ -32,19 +32,15 @@ pub fn python(count: usize) -> String {
 
 /// A file of the format that `extension` names, with `count` items.
 pub fn of(extension: &str, count: usize) -> String {
-    let plain = |item: &str| {
-        repeat("", count, |n| item.replace("KEY", &key(n)).replace('#', &n.to_string()), "")
-    };
+    let plain = |item: &str| repeat("", count, |n| item.replace("KEY", &key(n)).replace('#', &n.to_string()), "");
     match extension {
         "json" | "jsonc" | "json5" => json(count),
         "py" | "txt" => python(count),
         "jsonl" => plain("{\"id\": \"KEY\", \"tags\": [\"a\", \"b\"], \"weight\": #.5}\n"),
-        "yaml" => plain(
-            "r#:\n  id: KEY\n  tags: [a, b]\n  weight: #.5\n  note: a note of a usual length\n",
-        ),
-        "toml" => plain(
-            "[r#]\nid = \"KEY\"\ntags = [\"a\", \"b\"]\nweight = #.5\nnote = \"a note of a usual length\"\n\n",
-        ),
+        "yaml" => plain("r#:\n  id: KEY\n  tags: [a, b]\n  weight: #.5\n  note: a note of a usual length\n"),
+        "toml" => {
+            plain("[r#]\nid = \"KEY\"\ntags = [\"a\", \"b\"]\nweight = #.5\nnote = \"a note of a usual length\"\n\n")
+        }
         "xml" | "html" => format!(
             "<main>\n{}</main>\n",
             plain("<div id=\"r#\" class=\"row\">\n  <p>KEY, and a <b>note</b></p>\n</div>\n")

@@ -28,10 +28,7 @@ impl Workload {
     }
 
     fn request(files: Files, request: Value) -> Self {
-        Self {
-            tool: Some(("edit", request.clone())),
-            ..Self::command(files, "apply -", request.to_string())
-        }
+        Self { tool: Some(("edit", request.clone())), ..Self::command(files, "apply -", request.to_string()) }
     }
 
     fn edits(files: Files, edits: impl IntoIterator<Item = Value>) -> Self {
@@ -39,10 +36,7 @@ impl Workload {
     }
 
     fn patch(files: Files, patch: String) -> Self {
-        Self {
-            tool: Some(("apply_patch", json!({ "input": patch }))),
-            ..Self::command(files, "apply -", patch)
-        }
+        Self { tool: Some(("apply_patch", json!({ "input": patch }))), ..Self::command(files, "apply -", patch) }
     }
 
     fn refused(self) -> Self {
@@ -75,15 +69,13 @@ fn many_files(count: usize, extension: &str, bytes: usize) -> Files {
 
 fn across_files(count: usize, extension: &str, bytes: usize, each: usize) -> Workload {
     let files = many_files(count, extension, bytes);
-    let edits: Vec<_> =
-        files.iter().flat_map(|(path, _)| (0..each).map(|n| rename(path, n))).collect();
+    let edits: Vec<_> = files.iter().flat_map(|(path, _)| (0..each).map(|n| rename(path, n))).collect();
     Workload::edits(files, edits)
 }
 
 /// Twenty lines of `text` from its middle, one of them misquoted.
 fn miss(text: String, quoted: &str, policy: &str) -> Workload {
-    let mut lines: Vec<&str> =
-        quoted.split_inclusive('\n').skip(quoted.lines().count() / 2).take(20).collect();
+    let mut lines: Vec<&str> = quoted.split_inclusive('\n').skip(quoted.lines().count() / 2).take(20).collect();
     lines[12] = "    rows = fetch(limit, table, rows)\n";
     let edit = json!({ "path": "a.txt", "old_text": lines.concat(), "new_text": "gone\n", "match_policy": policy });
     Workload::edits(one("a.txt", text), [edit]).refused()
@@ -92,10 +84,8 @@ fn miss(text: String, quoted: &str, policy: &str) -> Workload {
 /// `count` edits that each quote two lines of a function as `drift` writes them.
 fn drifted(count: usize, policy: &'static str, drift: fn(String) -> String) -> Workload {
     let edit = |n| {
-        let old = drift(format!(
-            "    rows = fetch(table, \"{}\")\n    if limit is not None and len(rows) > {n}:\n",
-            key(n)
-        ));
+        let old =
+            drift(format!("    rows = fetch(table, \"{}\")\n    if limit is not None and len(rows) > {n}:\n", key(n)));
         json!({ "path": "a.txt", "old_text": old, "new_text": old.replace("fetch", "scan"), "match_policy": policy })
     };
     let items = count.max(100) * 4;
@@ -125,8 +115,7 @@ fn hunks(format: &str, count: usize) -> Workload {
 
 fn sets(extension: &str, count: usize) -> Workload {
     let ((text, items), path) = (sized(extension, MB), format!("a.{extension}"));
-    let set =
-        |n| json!({ "path": path, "action": "set", "key": format!("r{n}.weight"), "value": 0 });
+    let set = |n| json!({ "path": path, "action": "set", "key": format!("r{n}.weight"), "value": 0 });
     Workload::edits(one(&path, text), spread(count, items).map(set))
 }
 
@@ -163,29 +152,23 @@ pub fn catalogue() -> Catalogue {
         workload
     });
     for (count, bytes) in [(1000, MB), (10_000, 10 * MB)] {
-        let with =
-            move |request: Value| Workload::request(one("a.txt", sized("txt", bytes).0), request);
-        let sequential =
-            move |edits: Vec<Value>| with(json!({ "order": "sequential", "edits": edits }));
+        let with = move |request: Value| Workload::request(one("a.txt", sized("txt", bytes).0), request);
+        let sequential = move |edits: Vec<Value>| with(json!({ "order": "sequential", "edits": edits }));
         add!("scale: {count} edits in one file", renames("txt", bytes, count));
-        add!(
-            "scale: {count} sequential edits",
-            sequential((0..count).map(|n| rename("a.txt", n)).collect())
-        );
+        add!("scale: {count} sequential edits", sequential((0..count).map(|n| rename("a.txt", n)).collect()));
         add!("scale: {count} edits that build on earlier ones", {
             let again = |n| json!({ "path": "a.txt", "old_text": format!("new-{n}\""), "new_text": "again\"" });
-            with(
-                json!({ "edits": (0..count / 2).flat_map(|n| [rename("a.txt", n), again(n)]).collect::<Vec<_>>() }),
-            )
+            with(json!({ "edits": (0..count / 2).flat_map(|n| [rename("a.txt", n), again(n)]).collect::<Vec<_>>() }))
         });
         let deletions = move || {
-            (1..=count)
-                .map(|n| json!({ "path": "a.txt", "action": "delete_lines", "line": n * 4 }))
-                .collect::<Vec<_>>()
+            (1..=count).map(|n| json!({ "path": "a.txt", "action": "delete_lines", "line": n * 4 })).collect::<Vec<_>>()
         };
         add!("scale: {count} line operations", with(json!({ "edits": deletions() })));
         add!("scale: {count} sequential line operations", sequential(deletions()));
-        add!("scale: {count} misses", with(json!({ "edits": (0..count).map(|n| rename("a.txt", 9_000_000 + n)).collect::<Vec<_>>() })).refused());
+        add!(
+            "scale: {count} misses",
+            with(json!({ "edits": (0..count).map(|n| rename("a.txt", 9_000_000 + n)).collect::<Vec<_>>() })).refused()
+        );
         add!(
             "scale: replace_all in {bytes} bytes",
             with(
@@ -200,9 +183,7 @@ pub fn catalogue() -> Catalogue {
         );
         add!(
             "scale: a dry run of {count} edits",
-            with(
-                json!({ "dry_run": true, "edits": (0..count).map(|n| rename("a.txt", n)).collect::<Vec<_>>() })
-            )
+            with(json!({ "dry_run": true, "edits": (0..count).map(|n| rename("a.txt", n)).collect::<Vec<_>>() }))
         );
         add!(
             "scale: a write of {bytes} bytes",
@@ -218,16 +199,10 @@ pub fn catalogue() -> Catalogue {
         );
         let usual = "unicode_punctuation_insensitive";
         add!("miss: 20 lines in {megabytes} MB", miss(code(), &code(), usual));
-        add!(
-            "miss: in {megabytes} MB on one line",
-            miss(code().replace('\n', " "), &code(), usual)
-        );
+        add!("miss: in {megabytes} MB on one line", miss(code().replace('\n', " "), &code(), usual));
         add!("miss: in {megabytes} MB of identical lines", miss(same(), &same(), usual));
         add!("miss: Levenshtein in {megabytes} MB", miss(code(), &code(), "bounded_levenshtein"));
-        add!(
-            "miss: Levenshtein in {megabytes} MB of identical lines",
-            miss(same(), &same(), "bounded_levenshtein")
-        );
+        add!("miss: Levenshtein in {megabytes} MB of identical lines", miss(same(), &same(), "bounded_levenshtein"));
     }
     for count in [1, 100, 1000] {
         add!(
@@ -241,10 +216,8 @@ pub fn catalogue() -> Catalogue {
     }
     for count in [1, 10] {
         add!("policy: Levenshtein x {count}", {
-            let mut workload =
-                drifted(count, "bounded_levenshtein", |text| text.replace("None", "Nome"));
-            workload.input =
-                workload.input.replace("\"match_policy\"", "\"max_distance\":1,\"match_policy\"");
+            let mut workload = drifted(count, "bounded_levenshtein", |text| text.replace("None", "Nome"));
+            workload.input = workload.input.replace("\"match_policy\"", "\"max_distance\":1,\"match_policy\"");
             Workload::request(workload.files, serde_json::from_str(&workload.input).unwrap())
         });
     }
@@ -253,9 +226,7 @@ pub fn catalogue() -> Catalogue {
             add!("patch: {format} x {count}", hunks(format, count));
         }
     }
-    for extension in
-        ["json", "json5", "jsonl", "yaml", "toml", "xml", "html", "ts", "py", "rs", "sql"]
-    {
+    for extension in ["json", "json5", "jsonl", "yaml", "toml", "xml", "html", "ts", "py", "rs", "sql"] {
         for kilobytes in [20, 1000, 10_000] {
             add!("validator: {extension}, {kilobytes} kB", renames(extension, kilobytes * KB, 1));
         }
@@ -273,9 +244,7 @@ pub fn catalogue() -> Catalogue {
                 let path = format!("a.{extension}");
                 Workload::edits(
                     one(&path, sized(extension, kilobytes * KB).0),
-                    [
-                        json!({ "path": path, "action": "replace_symbol", "symbol": symbol, "new_text": new_text }),
-                    ],
+                    [json!({ "path": path, "action": "replace_symbol", "symbol": symbol, "new_text": new_text })],
                 )
             });
         }
@@ -284,9 +253,7 @@ pub fn catalogue() -> Catalogue {
         add!("structure: a schema on {kilobytes} kB of YAML", {
             let mut workload = renames("yaml", kilobytes * KB, 1);
             workload.files[0].1.insert_str(0, "# yaml-language-server: $schema=s.json\n");
-            workload
-                .files
-                .extend(one("s.json", r#"{"additionalProperties": {"required": ["id"]}}"#.into()));
+            workload.files.extend(one("s.json", r#"{"additionalProperties": {"required": ["id"]}}"#.into()));
             workload
         });
         let file = move || one("a.py", sized("py", kilobytes * KB).0);
@@ -299,36 +266,30 @@ pub fn catalogue() -> Catalogue {
             )
         );
         add!("call: 50 batch_edit_blocks in {kilobytes} kB", {
-            let edits: Vec<_> =
-                (0..50).map(|n| json!({ "search": key(n), "replace": "x" })).collect();
-            Workload::command(
-                file(),
-                "call batch_edit_blocks",
-                json!({ "path": "a.py", "edits": edits }).to_string(),
-            )
+            let edits: Vec<_> = (0..50).map(|n| json!({ "search": key(n), "replace": "x" })).collect();
+            Workload::command(file(), "call batch_edit_blocks", json!({ "path": "a.py", "edits": edits }).to_string())
         });
         add!("hook: one edit in {kilobytes} kB", {
             let edit = json!({ "file_path": "ROOT/a.py", "old_string": key(1), "new_string": "x" });
-            Workload::command(file(), "hook claude", json!({ "hook_event_name": "PreToolUse", "cwd": "ROOT", "tool_name": "Edit", "tool_input": edit }).to_string())
+            Workload::command(
+                file(),
+                "hook claude",
+                json!({ "hook_event_name": "PreToolUse", "cwd": "ROOT", "tool_name": "Edit", "tool_input": edit })
+                    .to_string(),
+            )
         });
     }
     for count in [1, 100] {
         add!("undo: {count} files", {
             let edit = across_files(count, "py", 20 * KB, 10);
-            Workload {
-                setup: Some(edit.input),
-                ..Workload::command(edit.files, "undo", String::new())
-            }
+            Workload { setup: Some(edit.input), ..Workload::command(edit.files, "undo", String::new()) }
         });
     }
     for count in [3, 1000, 10_000] {
         add!("check: {count} YAML files", check(many_files(count, "yaml", 2 * KB), ""));
     }
     for format in ["human", "json", "github", "sarif", "gitlab", "junit"] {
-        add!(
-            "check: 10,000 findings as {format}",
-            check(findings(10_000), &format!("--format {format}")).refused()
-        );
+        add!("check: 10,000 findings as {format}", check(findings(10_000), &format!("--format {format}")).refused());
     }
     for count in [1, 10_000] {
         add!(

@@ -22,17 +22,14 @@ pub fn mcp(root: Option<&Path>, args: &Mcp) -> Result<Exit> {
 fn implied_workspace() -> Result<Workspace> {
     let home = env::home_dir().and_then(|home| Workspace::open(home).ok());
     let is_project = |workspace: &Workspace| {
-        let holds_home =
-            home.as_ref().is_some_and(|home| home.root().starts_with(workspace.root()));
+        let holds_home = home.as_ref().is_some_and(|home| home.root().starts_with(workspace.root()));
         workspace.root().parent().is_some() && !holds_home
     };
     let named = || Workspace::open(env::var_os("CLAUDE_PROJECT_DIR")?).ok();
     // A home folder may be a git work tree itself, for its dotfiles.
     let mut found = [Workspace::discover(".")?, Workspace::open(".")?].into_iter().chain(named());
     found.find(is_project).ok_or_else(|| {
-        Error::Request(
-            "the server was started in the home folder or above it; name the project with --root DIR".into(),
-        )
+        Error::Request("the server was started in the home folder or above it; name the project with --root DIR".into())
     })
 }
 
@@ -67,9 +64,6 @@ pub fn install(workspace: &Workspace, target: Target) -> Result<Exit> {
             Exit::Done
         }
     };
-    installed
-        .advice
-        .iter()
-        .for_each(|line| terminal::print(&format!("{}\n", render::plain_line(line))));
+    installed.advice.iter().for_each(|line| terminal::print(&format!("{}\n", render::plain_line(line))));
     Ok(exit)
 }

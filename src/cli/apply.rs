@@ -8,11 +8,7 @@ use super::terminal::{self, Prompt};
 
 pub fn apply(workspace: &Workspace, args: Apply) -> Result<Exit> {
     let input = patch::parse(&terminal::read(&args.input)?)?;
-    run(
-        workspace,
-        input.with(Overrides { on_error: args.on_error, ..Overrides::default() }),
-        args.rules,
-    )
+    run(workspace, input.with(Overrides { on_error: args.on_error, ..Overrides::default() }), args.rules)
 }
 
 pub fn replace(workspace: &Workspace, args: Replace) -> Result<Exit> {
@@ -21,8 +17,7 @@ pub fn replace(workspace: &Workspace, args: Replace) -> Result<Exit> {
     operation.controls.occurrence = args.occurrence;
     operation.controls.within = args.within;
     operation.controls.match_policy = args.match_policy.unwrap_or_default();
-    let advice =
-        Some("pick one with --occurrence N, --within NAME or more context, or use --replace-all");
+    let advice = Some("pick one with --occurrence N, --within NAME or more context, or use --replace-all");
     run(workspace, Request { advice, ..Request::new([operation]) }.into(), args.rules)
 }
 

@@ -52,7 +52,8 @@ const MCP_NOTES: &str = r#"`editgate install HOST` registers the server. For any
 
 Only files under the root can be read or changed, and editgate.toml is protected. The home folder
 and / are served only if --root names them."#;
-const HOOK_NOTES: &str = "`editgate install HOST` registers the hook, and the host then runs it with its event, as JSON, on
+const HOOK_NOTES: &str =
+    "`editgate install HOST` registers the hook, and the host then runs it with its event, as JSON, on
 standard input. It prints a denial if the edit would add an error or touch a protected file, and
 otherwise nothing.
 
@@ -256,11 +257,7 @@ pub struct Rules {
 /// Parses one of `names`, which `--help` and the shell completions then list.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
-    T: std::str::FromStr<Err: std::error::Error + Send + Sync + 'static>
-        + Clone
-        + Send
-        + Sync
-        + 'static,
+    T: std::str::FromStr<Err: std::error::Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }

@@ -23,15 +23,13 @@ pub fn check(workspace: &Workspace, args: args::Check) -> Result<Exit> {
     };
     let check = Check { paths: args.paths, selection, fix: args.fix, diff: args.diff };
     let report = with_progress_bar(workspace, &check)?;
-    let has_news =
-        !(report.findings.is_empty() && report.fixed.is_empty() && report.notes.is_empty());
+    let has_news = !(report.findings.is_empty() && report.fixed.is_empty() && report.notes.is_empty());
     match args.format {
         ReportFormat::Human | ReportFormat::Short if args.quiet && !has_news => {}
         ReportFormat::Human if AutoStream::choice(&io::stdout()) != ColorChoice::Never => {
             let columns = console::Term::stdout().size_checked();
             let columns = columns.map_or(COLUMNS_OF_A_LOG, |(_, columns)| columns.into());
-            let _ =
-                anstream::stdout().write_all(render::coloured_report(&report, columns).as_bytes());
+            let _ = anstream::stdout().write_all(render::coloured_report(&report, columns).as_bytes());
         }
         format => terminal::print(&render::report(&report, format)),
     }

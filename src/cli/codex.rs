@@ -9,17 +9,14 @@ use super::{Exit, terminal};
 
 pub fn is_invoked() -> bool {
     let program = env::args_os().next().unwrap_or_default();
-    Path::new(&program)
-        .file_stem()
-        .is_some_and(|name| name == "apply_patch" || name == "applypatch")
+    Path::new(&program).file_stem().is_some_and(|name| name == "apply_patch" || name == "applypatch")
 }
 
 pub fn run() -> Exit {
     let mut args = env::args_os().skip(1);
-    let input = args.next().map_or_else(
-        || terminal::read("-".as_ref()).unwrap_or_default(),
-        |patch| patch.into_encoded_bytes(),
-    );
+    let input = args
+        .next()
+        .map_or_else(|| terminal::read("-".as_ref()).unwrap_or_default(), |patch| patch.into_encoded_bytes());
     if input.is_empty() || args.next().is_some() {
         terminal::warn("Usage: apply_patch 'PATCH'\n       echo 'PATCH' | apply_patch");
         return Exit::CouldNotRun;
@@ -50,8 +47,8 @@ fn summary(workspace: &Workspace, outcome: &Outcome) -> String {
     };
     let mut files: Vec<_> = outcome.files.iter().collect();
     files.sort_by_key(|file| letter(file));
-    let lines = files.iter().map(|file| {
-        format!("{} {}\n", letter(file).1, render::plain_line(&workspace.as_typed(&file.path)))
-    });
+    let lines = files
+        .iter()
+        .map(|file| format!("{} {}\n", letter(file).1, render::plain_line(&workspace.as_typed(&file.path))));
     std::iter::once("Success. Updated the following files:\n".to_owned()).chain(lines).collect()
 }

@@ -19,8 +19,7 @@ pub fn completions(shell: Shell) -> Exit {
 pub fn man() -> Result<Exit> {
     let mut command = Args::command().disable_help_subcommand(true);
     command.build();
-    let page =
-        page(&command).map_err(|source| Error::Io { action: "write the page".into(), source });
+    let page = page(&command).map_err(|source| Error::Io { action: "write the page".into(), source });
     terminal::print(&page?);
     Ok(Exit::Done)
 }
@@ -34,9 +33,7 @@ fn page(command: &Command) -> std::io::Result<String> {
         page += &format!(".SH \"EDITGATE {}\"\n", command.get_name().to_uppercase());
         let lines = sections(command)?;
         let lines = lines.lines().filter(|line| ![".SH SYNOPSIS", ".SH OPTIONS"].contains(line));
-        page.extend(
-            lines.map(|line| format!("{}\n", if line.starts_with(".SH") { ".PP" } else { line })),
-        );
+        page.extend(lines.map(|line| format!("{}\n", if line.starts_with(".SH") { ".PP" } else { line })));
     }
     Ok(page)
 }
@@ -49,12 +46,8 @@ fn sections(command: &Command) -> std::io::Result<String> {
     let mut roff = String::from_utf8_lossy(&roff).into_owned();
     // The text after the options has tables and examples, so its lines are kept as they are.
     if let Some(text) = command.get_after_help() {
-        let literal =
-            |line: &str| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-"));
-        roff += &format!(
-            ".PP\n.nf\n{}.fi\n",
-            text.to_string().lines().map(literal).collect::<String>()
-        );
+        let literal = |line: &str| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-"));
+        roff += &format!(".PP\n.nf\n{}.fi\n", text.to_string().lines().map(literal).collect::<String>());
     }
     Ok(roff)
 }

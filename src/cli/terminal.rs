@@ -17,8 +17,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         Some("-") => io::stdin().lock().take(limit).read_to_end(&mut bytes),
         _ => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
     };
-    read.map(|_| bytes)
-        .map_err(|source| Error::Io { action: format!("read {}", path.display()), source })
+    read.map(|_| bytes).map_err(|source| Error::Io { action: format!("read {}", path.display()), source })
 }
 
 /// The work is done by the time that there is a reply, so a reader who has left changes nothing.
@@ -59,24 +58,16 @@ pub struct Prompt(Option<File>);
 
 impl Prompt {
     pub fn open() -> Result<Self> {
-        let device =
-            || File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).ok().map(Some);
+        let device = || File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).ok().map(Some);
         let answers = if io::stdin().is_terminal() { Some(None) } else { device() };
-        let no_terminal = || {
-            Error::Request(
-                "--confirm needs a terminal to ask on; use --dry-run to see the diff".into(),
-            )
-        };
+        let no_terminal =
+            || Error::Request("--confirm needs a terminal to ask on; use --dry-run to see the diff".into());
         answers.filter(|_| io::stderr().is_terminal()).map(Self).ok_or_else(no_terminal)
     }
 
     pub fn confirm(&self, outcome: &Outcome) -> bool {
         let diff = render::coloured_diff(outcome.diff.as_deref().unwrap_or_default());
-        let _ = write!(
-            anstream::stderr(),
-            "{diff}{}Write these changes? [y/N] ",
-            render::failures(outcome)
-        );
+        let _ = write!(anstream::stderr(), "{diff}{}Write these changes? [y/N] ", render::failures(outcome));
         let mut answer = String::new();
         let _ = match &self.0 {
             Some(device) => BufReader::new(device).read_line(&mut answer),

@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Reply, without_nulls};
-use crate::model::{
-    Action, Controls, Error, Fields, MatchPolicy, Operation, Order, Outcome, Request, Result,
-};
+use crate::model::{Action, Controls, Error, Fields, MatchPolicy, Operation, Order, Outcome, Request, Result};
 use crate::{Workspace, render};
 
 /// The match controls. Those beside `operations` hold for each one that has none of its own.
@@ -31,13 +29,10 @@ pub fn call(workspace: &Workspace, mut fields: Fields) -> Result<Reply> {
     let path: Option<String> = fields.optional("path")?;
     let matching = Matching::take(&mut fields, &Matching::default())?;
     let mut steps = match fields.list("operations")?.filter(|list| !list.is_empty()) {
-        Some(list) => {
-            fields.finish("a batch").and_then(|()| list.into_iter().map(Fields::new).collect())?
-        }
+        Some(list) => fields.finish("a batch").and_then(|()| list.into_iter().map(Fields::new).collect())?,
         None => vec![fields],
     };
-    let names: Vec<String> =
-        steps.iter_mut().map(|step| step.required("action")).collect::<Result<_>>()?;
+    let names: Vec<String> = steps.iter_mut().map(|step| step.required("action")).collect::<Result<_>>()?;
     let outcome = if names == ["rollback"] {
         let mut step = steps.remove(0);
         let id: String = step.required("transaction_id")?;
@@ -61,16 +56,8 @@ pub fn call(workspace: &Workspace, mut fields: Fields) -> Result<Reply> {
     Ok(reply(outcome, &names, confirm))
 }
 
-fn operation(
-    name: &str,
-    mut f: Fields,
-    inherited_path: Option<&str>,
-    inherited: &Matching,
-) -> Result<Operation> {
-    let path = f
-        .optional::<String>("path")?
-        .or(inherited_path.map(str::to_owned))
-        .ok_or_else(|| f.missing("path"))?;
+fn operation(name: &str, mut f: Fields, inherited_path: Option<&str>, inherited: &Matching) -> Result<Operation> {
+    let path = f.optional::<String>("path")?.or(inherited_path.map(str::to_owned)).ok_or_else(|| f.missing("path"))?;
     let matching = Matching::take(&mut f, inherited)?;
     let action = match name {
         "insert_line" => {
@@ -81,40 +68,33 @@ fn operation(
                 old_text: None,
             }
         }
-        "replace_block" => Action::Replace {
-            old_text: f.required("target_content")?,
-            new_text: f.required("replacement_content")?,
-        },
+        "replace_block" => {
+            Action::Replace { old_text: f.required("target_content")?, new_text: f.required("replacement_content")? }
+        }
         "replace_lines" => Action::ReplaceLines {
             line: f.required("line_number")?,
             end_line: f.optional("end_line")?,
             new_text: f.required("replacement_content")?,
             old_text: None,
         },
-        "insert_after_match" => Action::InsertAfter {
-            old_text: f.required("target_content")?,
-            new_text: f.required("content")?,
-        },
-        "insert_before_match" => Action::InsertBefore {
-            old_text: f.required("target_content")?,
-            new_text: f.required("content")?,
-        },
+        "insert_after_match" => {
+            Action::InsertAfter { old_text: f.required("target_content")?, new_text: f.required("content")? }
+        }
+        "insert_before_match" => {
+            Action::InsertBefore { old_text: f.required("target_content")?, new_text: f.required("content")? }
+        }
         "replace_regex" => Action::ReplaceRegex {
             pattern: f.required("regex_pattern")?,
             new_text: dollar_groups(&f.required::<String>("replacement_content")?),
         },
-        "delete_lines" => Action::DeleteLines {
-            line: f.required("line_number")?,
-            end_line: f.optional("end_line")?,
-            old_text: None,
-        },
+        "delete_lines" => {
+            Action::DeleteLines { line: f.required("line_number")?, end_line: f.optional("end_line")?, old_text: None }
+        }
         "prepend_content" => Action::Prepend { new_text: f.required("content")? },
         "append_content" => Action::Append { new_text: f.required("content")? },
         "full_replacement" => Action::Write { new_text: f.required("content")?, executable: None },
         "rollback" => {
-            return Err(Error::Request(
-                "`rollback` cannot be part of a batch; send it alone".into(),
-            ));
+            return Err(Error::Request("`rollback` cannot be part of a batch; send it alone".into()));
         }
         _ => {
             return Err(Error::Request(format!(
@@ -125,23 +105,19 @@ fn operation(
     };
     f.finish(format_args!("`{name}`"))?;
     let controls = match action {
-        Action::Replace { .. } | Action::InsertAfter { .. } | Action::InsertBefore { .. } => {
-            Controls {
-                match_policy: if matching.fuzzy == Some(true) {
-                    MatchPolicy::WhitespaceInsensitive
-                } else {
-                    MatchPolicy::Exact
-                },
-                occurrence: (matching.require_unique == Some(false)).then_some(1),
-                context_hint: matching.context_hint,
-                ..Controls::default()
-            }
-        }
-        Action::ReplaceRegex { .. } => Controls {
-            replace_all: Some(true),
+        Action::Replace { .. } | Action::InsertAfter { .. } | Action::InsertBefore { .. } => Controls {
+            match_policy: if matching.fuzzy == Some(true) {
+                MatchPolicy::WhitespaceInsensitive
+            } else {
+                MatchPolicy::Exact
+            },
+            occurrence: (matching.require_unique == Some(false)).then_some(1),
             context_hint: matching.context_hint,
             ..Controls::default()
         },
+        Action::ReplaceRegex { .. } => {
+            Controls { replace_all: Some(true), context_hint: matching.context_hint, ..Controls::default() }
+        }
         _ => Controls::default(),
     };
     Ok(Operation { path, action, controls })
@@ -152,10 +128,8 @@ fn dollar_groups(mut rest: &str) -> String {
     let mut template = String::new();
     while let Some((literal, after)) = rest.split_once('\\') {
         let digits = after.bytes().take(2).take_while(u8::is_ascii_digit).count();
-        let (name, tail) = after
-            .strip_prefix("g<")
-            .and_then(|named| named.split_once('>'))
-            .unwrap_or(after.split_at(digits));
+        let (name, tail) =
+            after.strip_prefix("g<").and_then(|named| named.split_once('>')).unwrap_or(after.split_at(digits));
         template += literal;
         if name.is_empty() {
             template.push('\\');
@@ -172,20 +146,10 @@ fn reply(mut outcome: Outcome, names: &[String], confirm: bool) -> Reply {
     // Each operation builds on the last, so only the first failure means anything.
     outcome.rejected.truncate(1);
     if !outcome.success {
-        let blamed = outcome
-            .validations
-            .iter()
-            .flat_map(|file| &file.findings)
-            .filter_map(|finding| finding.operation);
-        let failed_at = outcome
-            .rejected
-            .iter()
-            .filter_map(|rejection| rejection.index)
-            .chain(blamed)
-            .next()
-            .unwrap_or(0);
-        let own =
-            json!({ "failed_at": failed_at, "suggestion": render::failures(&outcome).trim_end() });
+        let blamed = outcome.validations.iter().flat_map(|file| &file.findings).filter_map(|finding| finding.operation);
+        let failed_at =
+            outcome.rejected.iter().filter_map(|rejection| rejection.index).chain(blamed).next().unwrap_or(0);
+        let own = json!({ "failed_at": failed_at, "suggestion": render::failures(&outcome).trim_end() });
         return Reply::new(outcome, own);
     }
     let results: Vec<Value> = (outcome.applied.iter())
@@ -195,9 +159,7 @@ fn reply(mut outcome: Outcome, names: &[String], confirm: bool) -> Reply {
             without_nulls(json!({ "index": applied.index, "action": names[applied.index], "matched_span": span, "applied_diff": diff })).into()
         })
         .collect();
-    let only = |field: &str| {
-        results.first().filter(|_| results.len() == 1).and_then(|result| result.get(field))
-    };
+    let only = |field: &str| results.first().filter(|_| results.len() == 1).and_then(|result| result.get(field));
     let own = json!({
         "requires_confirmation": (!confirm).then_some(true),
         "diff": outcome.diff.as_ref().filter(|_| !confirm),

@@ -64,9 +64,7 @@ impl Reply {
     fn new(outcome: Outcome, fields: Value) -> Self {
         let (success, transaction_id) = (outcome.success, outcome.transaction_id.clone());
         // Each tool has its own field for the diff, and none takes a retry.
-        let message = render::outcome(&Outcome { diff: None, retry_id: None, ..outcome })
-            .trim_end()
-            .to_owned();
+        let message = render::outcome(&Outcome { diff: None, retry_id: None, ..outcome }).trim_end().to_owned();
         Self { success, message, transaction_id, fields: without_nulls(fields) }
     }
 }

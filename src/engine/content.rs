@@ -7,9 +7,7 @@ use bstr::ByteSlice;
 use super::resolve::{Kind, Setting, Task, no_change, not_unicode, refuse_placeholder};
 use super::{Vetted, order, too_large};
 use crate::model::{Action, Applied, Code, Order, Refusal, limits};
-use crate::text::{
-    self, Change, Decoded, Document, Encoding, Lines, NotText, Rewritten, fold_endings,
-};
+use crate::text::{self, Change, Decoded, Document, Encoding, Lines, NotText, Rewritten, fold_endings};
 
 /// What is known of a file apart from its bytes.
 #[derive(Clone, Copy)]
@@ -36,10 +34,7 @@ pub fn rewrite(context: Context, original: Option<&[u8]>, tasks: &[Task]) -> Rew
     let (on_content, on_name): (Vec<Task>, Vec<Task>) = tasks.iter().partition(|task| {
         !matches!(
             task.action,
-            Action::Move { .. }
-                | Action::Copy { .. }
-                | Action::Chmod { .. }
-                | Action::Delete { old_text: None }
+            Action::Move { .. } | Action::Copy { .. } | Action::Chmod { .. } | Action::Delete { old_text: None }
         )
     });
     result.applied.extend(on_name.iter().map(Task::applied));
@@ -47,9 +42,7 @@ pub fn rewrite(context: Context, original: Option<&[u8]>, tasks: &[Task]) -> Rew
     for stage in on_content.chunk_by(|a, b| a.kind() != Kind::Whole && b.kind() != Kind::Whole) {
         let bytes = result.bytes.as_deref().or(original);
         let mut step = match stage {
-            [task] if task.kind() == Kind::Whole => {
-                whole(context, bytes, task, result.bytes.is_some())
-            }
+            [task] if task.kind() == Kind::Whole => whole(context, bytes, task, result.bytes.is_some()),
             _ => parts(context, bytes.unwrap_or_default(), stage),
         }
         .and_then(|step| {
@@ -75,10 +68,7 @@ pub fn rewrite(context: Context, original: Option<&[u8]>, tasks: &[Task]) -> Rew
 
 fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Refusal> {
     text::decode(bytes).and_then(Decoded::text).map_err(|cause| {
-        Refusal::new(
-            if cause == NotText::Binary { Code::Binary } else { Code::Encoding },
-            cause.to_string(),
-        )
+        Refusal::new(if cause == NotText::Binary { Code::Binary } else { Code::Encoding }, cause.to_string())
     })
 }
 
@@ -87,9 +77,7 @@ fn parts(context: Context, bytes: &[u8], tasks: &[Task]) -> Result<Rewrite, Refu
     // A diff made by a program spells out line endings and marks, and may mean to change them.
     let spells_bytes = |task: &Task| match (task.action, &task.controls.hunk) {
         (Action::Replace { old_text, new_text }, Some(hunk)) if hunk.line.is_some() => {
-            [old_text, new_text]
-                .iter()
-                .any(|text| text.contains('\r') || text.starts_with('\u{FEFF}'))
+            [old_text, new_text].iter().any(|text| text.contains('\r') || text.starts_with('\u{FEFF}'))
         }
         _ => false,
     };
@@ -117,8 +105,7 @@ fn edit(
         return Rewrite { refused: edited.refused, ..Rewrite::default() };
     };
     let final_newline = edited.final_newline.unwrap_or(document.has_final_newline());
-    let Rewritten { content, changes } =
-        document.restore(edited.view, &edited.changes, final_newline);
+    let Rewritten { content, changes } = document.restore(edited.view, &edited.changes, final_newline);
     edited.causes.resize(changes.len(), last);
     Rewrite {
         bytes: Some(encoding.encode(content)),
@@ -128,12 +115,7 @@ fn edit(
     }
 }
 
-fn whole(
-    context: Context,
-    bytes: Option<&[u8]>,
-    task: &Task,
-    was_edited: bool,
-) -> Result<Rewrite, Refusal> {
+fn whole(context: Context, bytes: Option<&[u8]>, task: &Task, was_edited: bool) -> Result<Rewrite, Refusal> {
     let old = bytes.map(decode).transpose()?;
     let mut applied = task.applied();
     let new = match task.action {
@@ -187,7 +169,5 @@ fn overwrite(task: &Task, old: &Decoded, new: &[u8]) -> Result<Vec<u8>, Refusal>
     }
     let (document, wanted) = (Document::new(&old.content), Document::new(new));
     let changes = text::difference(document.view(), wanted.view());
-    Ok(old.encoding.encode(
-        document.restore(wanted.view().to_vec(), &changes, wanted.has_final_newline()).content,
-    ))
+    Ok(old.encoding.encode(document.restore(wanted.view().to_vec(), &changes, wanted.has_final_newline()).content))
 }

@@ -23,26 +23,16 @@ pub struct Placed {
 impl Placed {
     /// `found` refers to the text of `resolver`.
     pub fn new(task: &Task, found: &Found, resolver: &Resolver) -> Self {
-        let mut applied = Applied {
-            rung: found.rung,
-            count: found.places.len().max(1),
-            note: found.note.clone(),
-            ..task.applied()
-        };
+        let mut applied =
+            Applied { rung: found.rung, count: found.places.len().max(1), note: found.note.clone(), ..task.applied() };
         let setting = resolver.setting();
         if setting.vetted.request.with_diffs
             && let (Some(first), Some(last)) = (found.splices.first(), found.splices.last())
         {
             let (lines, changed) = (resolver.lines(), first.range.start..last.range.end);
-            let matched = found
-                .places
-                .first()
-                .zip(found.places.last())
-                .map(|(first, last)| first.start..last.end);
-            applied.matched =
-                matched.filter(|matched| !matched.is_empty()).map(|matched| lines.span(&matched));
-            applied.diff = (!setting.is_secret)
-                .then(|| own_diff(resolver.text(), lines, &changed, &found.splices));
+            let matched = found.places.first().zip(found.places.last()).map(|(first, last)| first.start..last.end);
+            applied.matched = matched.filter(|matched| !matched.is_empty()).map(|matched| lines.span(&matched));
+            applied.diff = (!setting.is_secret).then(|| own_diff(resolver.text(), lines, &changed, &found.splices));
         }
         Self { applied, final_newline: found.final_newline }
     }
@@ -53,10 +43,7 @@ fn own_diff(text: &[u8], lines: &Lines, changed: &Range<usize>, splices: &[Splic
     let first = first.saturating_sub(3).max(1);
     let window = lines.range(first, last + 3);
     let shifted = |splice: &Splice| {
-        Splice::new(
-            splice.range.start - window.start..splice.range.end - window.start,
-            &*splice.text,
-        )
+        Splice::new(splice.range.start - window.start..splice.range.end - window.start, &*splice.text)
     };
     let splices: Vec<_> = splices.iter().map(shifted).collect();
     unified::hunks(&text[window.clone()], &spliced(&text[window.clone()], splices.iter()), first)
@@ -93,8 +80,7 @@ impl Edited {
             if applied.rung > MatchPolicy::Exact && !span.after.is_empty() && !setting.is_secret {
                 // Between the places of a `replace_all` lies the rest of the file.
                 let end = if applied.count > 1 { span.after.start } else { span.after.end };
-                applied.written =
-                    Some(written(&view[surroundings(&view, &(span.after.start..end), LINE_REACH)]));
+                applied.written = Some(written(&view[surroundings(&view, &(span.after.start..end), LINE_REACH)]));
             }
         }
         Self { view, changes, causes, final_newline, applied, refused }

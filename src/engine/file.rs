@@ -35,23 +35,18 @@ pub struct EditedFile<'a> {
 impl<'a> EditedFile<'a> {
     pub fn new(batch: &Batch<'a>, strand: &'a Strand) -> Self {
         let edits = &batch.vetted.request.edits;
-        let [origin, home] =
-            [strand.origin, strand.home].map(|file| file.map(|file| &batch.sources[file]));
+        let [origin, home] = [strand.origin, strand.home].map(|file| file.map(|file| &batch.sources[file]));
         let original = origin.and_then(|origin| origin.content.file());
-        let names = origin.into_iter().chain(home).map(|source| source.path.as_str());
-        let is_secret = names
-            .clone()
-            .chain(strand.operations.first().map(|&index| edits[index].path.as_str()))
-            .any(is_secret);
-        let path = names.last().unwrap_or(&edits[strand.operations[0]].path);
+        let mut names = origin.into_iter().chain(home).map(|source| source.path.as_str());
+        let is_secret =
+            names.clone().chain(strand.operations.first().map(|&index| edits[index].path.as_str())).any(is_secret);
+        let path = names.next_back().unwrap_or(&edits[strand.operations[0]].path);
         let format = format_of(batch, path, original.unwrap_or_default()).map_or("", Format::name);
 
         let digest = std::cell::LazyCell::new(|| original.map(super::sha256));
         let is_as_expected = |task: &Task| {
             task.controls.expect_sha256.as_ref().is_none_or(|start| {
-                digest
-                    .as_ref()
-                    .is_some_and(|digest| digest.starts_with(&start.to_ascii_lowercase()))
+                digest.as_ref().is_some_and(|digest| digest.starts_with(&start.to_ascii_lowercase()))
             })
         };
         let tasks = strand.operations.iter().map(|&index| Task {
@@ -65,12 +60,8 @@ impl<'a> EditedFile<'a> {
             origin.map(|origin| origin.content.bytes()),
             &tasks,
         );
-        let changed = || {
-            Refusal::new(
-                Code::Stale,
-                "the file's SHA-256 is not expect_sha256, so it has changed; read it again",
-            )
-        };
+        let changed =
+            || Refusal::new(Code::Stale, "the file's SHA-256 is not expect_sha256, so it has changed; read it again");
         refused.extend(stale.iter().map(|task| (task.index, changed())));
         applied.iter_mut().for_each(|applied| path.clone_into(&mut applied.path));
 
@@ -113,11 +104,8 @@ impl<'a> EditedFile<'a> {
 
     /// Whether the disk will differ for it.
     pub fn is_changed(&self) -> bool {
-        let is_chmod = self
-            .strand
-            .executable
-            .zip(self.origin)
-            .is_some_and(|(wanted, origin)| wanted != origin.executable);
+        let is_chmod =
+            self.strand.executable.zip(self.origin).is_some_and(|(wanted, origin)| wanted != origin.executable);
         match self.home {
             Some(_) => self.strand.origin != self.strand.home || self.bytes.is_some() || is_chmod,
             None => self.origin.is_some() && !self.strand.is_copy,
@@ -130,9 +118,10 @@ impl<'a> EditedFile<'a> {
             self.summary.lines_removed = text::Lines::new(&old).count();
         } else if let Some(new) = self.bytes.as_deref().and_then(|bytes| text::decode(bytes).ok()) {
             // A trace does not hold if the edit made the text start with what reads as a mark.
-            let size = self.changes.iter().fold(old.len(), |size, change| {
-                (size + change.new.len()).saturating_sub(change.old.len())
-            });
+            let size = self
+                .changes
+                .iter()
+                .fold(old.len(), |size, change| (size + change.new.len()).saturating_sub(change.old.len()));
             if self.changes.is_empty() || size != new.content.len() {
                 (self.changes, self.causes) = (text::difference(&old, &new.content), Vec::new());
             }
@@ -145,29 +134,24 @@ impl<'a> EditedFile<'a> {
     pub fn validate(&self, batch: &Batch, gate: &Gate) -> Option<Validation> {
         let path = &self.home.filter(|_| self.refused.is_empty() && self.is_changed())?.path;
         let is_untouched_binary = |bytes: &&[u8]| self.bytes.is_none() && text_of(bytes).is_none();
-        let Some(Ok(new)) =
-            self.result().filter(|bytes| !is_untouched_binary(bytes)).map(text::decode)
-        else {
+        let Some(Ok(new)) = self.result().filter(|bytes| !is_untouched_binary(bytes)).map(text::decode) else {
             return Some(skipped(path, "it is not text"));
         };
         // Under a new extension the old text was never held to this format.
         let keeps_format = |old: &Cow<[u8]>| {
             self.origin.is_some_and(|origin| {
-                origin.path == *path
-                    || format_of(batch, &origin.path, old) == format_of(batch, path, old)
+                origin.path == *path || format_of(batch, &origin.path, old) == format_of(batch, path, old)
             })
         };
         let old = self.original().and_then(text_of).filter(keeps_format);
-        let baseline =
-            old.as_ref().map_or(Baseline::New, |old| Baseline::Changed(old, &self.changes));
+        let baseline = old.as_ref().map_or(Baseline::New, |old| Baseline::Changed(old, &self.changes));
         let mut validation = gate.validate(path, &new.content, baseline);
         for finding in &mut validation.findings {
             let cause = finding.operation.and_then(|change| self.causes.get(change).copied());
             let last = self.strand.operations.last().copied();
-            finding.operation = cause.or(last.filter(|_| {
-                finding.severity == Severity::Error
-                    && (finding.operation.is_some() || old.is_none())
-            }));
+            finding.operation = cause
+                .or(last
+                    .filter(|_| finding.severity == Severity::Error && (finding.operation.is_some() || old.is_none())));
             if self.is_secret {
                 finding.message = super::gate::WITHHELD.into();
             }
@@ -182,8 +166,7 @@ impl<'a> EditedFile<'a> {
         validation.omitted = validation.findings.len().saturating_sub(LISTED_FINDINGS);
         validation.findings.truncate(LISTED_FINDINGS);
         if validation.status == Status::Invalid {
-            validation.repair =
-                gate.subject(path).repair(&new.content).map(|repair| repair.description);
+            validation.repair = gate.subject(path).repair(&new.content).map(|repair| repair.description);
         }
         Some(validation)
     }
@@ -208,14 +191,8 @@ impl<'a> EditedFile<'a> {
             let _ = write!(extended, "{verb} from {from}\n{verb} to {to}\n");
         }
         let mut diff = format!("diff --git a/{from} b/{to}\n{extended}");
-        if let Some(new) = self
-            .home
-            .and(self.bytes.as_deref())
-            .and_then(text_of)
-            .filter(|_| !self.changes.is_empty())
-        {
-            let old_name =
-                if self.origin.is_some() { format!("a/{from}") } else { "/dev/null".into() };
+        if let Some(new) = self.home.and(self.bytes.as_deref()).and_then(text_of).filter(|_| !self.changes.is_empty()) {
+            let old_name = if self.origin.is_some() { format!("a/{from}") } else { "/dev/null".into() };
             let _ = write!(diff, "--- {old_name}\n+++ b/{to}\n");
             if self.is_secret {
                 let lines: Vec<_> = self
@@ -225,17 +202,9 @@ impl<'a> EditedFile<'a> {
                     .take(10)
                     .map(text::excerpt::name_lines)
                     .collect();
-                let _ = writeln!(
-                    diff,
-                    "(not shown, since the file holds secrets: {})",
-                    lines.join(", ")
-                );
+                let _ = writeln!(diff, "(not shown, since the file holds secrets: {})", lines.join(", "));
             } else {
-                diff += &unified::hunks(
-                    &self.original().and_then(text_of).unwrap_or_default(),
-                    &new,
-                    1,
-                );
+                diff += &unified::hunks(&self.original().and_then(text_of).unwrap_or_default(), &new, 1);
             }
         }
         diff
@@ -249,12 +218,8 @@ impl<'a> EditedFile<'a> {
             None => self.origin?.content.clone(),
         };
         let (old, new) = (home.content.bytes(), content.bytes());
-        let offset = |bytes| {
-            text::decode(&<[u8]>::first_chunk::<4>(bytes)?[..]).ok()?.encoding.content_offset()
-        };
-        let deltas = match offset(old)
-            .filter(|&at| self.strand.origin == Some(file) && offset(new) == Some(at))
-        {
+        let offset = |bytes| text::decode(&<[u8]>::first_chunk::<4>(bytes)?[..]).ok()?.encoding.content_offset();
+        let deltas = match offset(old).filter(|&at| self.strand.origin == Some(file) && offset(new) == Some(at)) {
             Some(at) => self
                 .changes
                 .iter()
@@ -265,13 +230,7 @@ impl<'a> EditedFile<'a> {
                 .collect(),
             None => vec![narrow(old, new)],
         };
-        Some(FileChange {
-            file,
-            content,
-            like: self.strand.origin,
-            executable: self.strand.executable,
-            deltas,
-        })
+        Some(FileChange { file, content, like: self.strand.origin, executable: self.strand.executable, deltas })
     }
 }
 

@@ -45,12 +45,7 @@ impl<'a> Gate<'a> {
     }
 
     pub fn subject<'s>(&'s self, path: &'s str) -> Subject<'s> {
-        Subject {
-            path,
-            format: self.config.format(path),
-            sql_dialect: self.config.sql_dialect(),
-            exists: self.exists,
-        }
+        Subject { path, format: self.config.format(path), sql_dialect: self.config.sql_dialect(), exists: self.exists }
     }
 
     /// The verdict on `content`. A finding's `operation` is the index of the change that caused it.
@@ -70,20 +65,16 @@ impl<'a> Gate<'a> {
         let (format, mut problems, unchecked_from) = match verdict {
             Verdict::Unknown => return skipped(path, "no validator for this kind of file"),
             Verdict::Skipped { reason } => return skipped(path, reason),
-            Verdict::Checked { format, problems, unchecked_from } => {
-                (format, problems, unchecked_from)
-            }
+            Verdict::Checked { format, problems, unchecked_from } => (format, problems, unchecked_from),
         };
         problems.extend(self.schema_problems(path, format.name(), content, baseline));
-        let mut validation =
-            Validation { status: Status::Valid, reason: None, ..skipped(path, "") };
+        let mut validation = Validation { status: Status::Valid, reason: None, ..skipped(path, "") };
         if problems.is_empty() && unchecked_from.is_none() {
             return validation;
         }
         let is_error = |problem: &Problem| problem.severity == Severity::Error;
-        let is_refused = |problem: &Problem| {
-            is_error(problem) && (!problem.preexisting || self.policy == Policy::Strict)
-        };
+        let is_refused =
+            |problem: &Problem| is_error(problem) && (!problem.preexisting || self.policy == Policy::Strict);
         if problems.iter().any(is_refused) {
             validation.status = Status::Invalid;
         } else if problems.iter().any(|problem| problem.preexisting) {
@@ -91,7 +82,7 @@ impl<'a> Gate<'a> {
         }
         problems.sort_by_key(|problem| problem.range.start);
         let lines = Lines::new(content);
-        let mut position = lines.positions(content);
+        let mut position = lines.positions();
         let is_secret = is_secret(path);
         for problem in problems {
             let (line, column) = position(problem.range.start);
@@ -114,48 +105,27 @@ impl<'a> Gate<'a> {
         validation
     }
 
-    fn schema_problems(
-        &self,
-        path: &str,
-        format: &str,
-        content: &[u8],
-        baseline: Baseline,
-    ) -> Vec<Problem> {
+    fn schema_problems(&self, path: &str, format: &str, content: &[u8], baseline: Baseline) -> Vec<Problem> {
         let configured = self.config.schema(path).map(|schema| beside("", schema));
         // A project that names a schema expects it; a file may name one that is not installed.
         let severity = if configured.is_some() { Severity::Error } else { Severity::Warning };
-        let Some(schema_path) =
-            configured.or_else(|| Some(beside(path, &schema_reference(format, content)?)))
-        else {
+        let Some(schema_path) = configured.or_else(|| Some(beside(path, &schema_reference(format, content)?))) else {
             return Vec::new();
         };
-        let shared = self
-            .schemas
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(schema_path.clone())
-            .or_default()
-            .clone();
+        let shared =
+            self.schemas.lock().unwrap_or_else(PoisonError::into_inner).entry(schema_path.clone()).or_default().clone();
         match (shared.get_or_init(|| Schema::compile(&schema_path, self.read)), baseline) {
             (Ok(schema), Baseline::Changed(old, changes)) => {
                 let mut problems = schema.judge(format, Some(old), content);
                 for problem in problems.iter_mut().filter(|problem| !problem.preexisting) {
-                    problem.cause =
-                        changes.iter().position(|change| change.new.end >= problem.range.start);
+                    problem.cause = changes.iter().position(|change| change.new.end >= problem.range.start);
                 }
                 problems
             }
             (Ok(schema), _) => schema.violations(format, content),
             (Err(cause), _) => {
                 let message = format!("the schema {schema_path} cannot be used: {cause}");
-                vec![Problem {
-                    range: 0..0,
-                    severity,
-                    code: Code::Schema,
-                    message,
-                    preexisting: false,
-                    cause: None,
-                }]
+                vec![Problem { range: 0..0, severity, code: Code::Schema, message, preexisting: false, cause: None }]
             }
         }
     }

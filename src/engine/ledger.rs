@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::text::{Change, Splice, spliced};
+use crate::text::{Change, Splice, newlines, spliced};
 
 /// Insertions at one offset go by where their match starts and then by arrival, before any
 /// replacement that starts there.
@@ -71,9 +71,9 @@ impl Ledger {
         if self.history.get(passed).is_some_and(|next| intersect(&next.old, range)) {
             return Err(self.causes[passed]);
         }
-        let start = passed.checked_sub(1).map_or(range.start, |last| {
-            self.history[last].new.end + range.start - self.history[last].old.end
-        });
+        let start = passed
+            .checked_sub(1)
+            .map_or(range.start, |last| self.history[last].new.end + range.start - self.history[last].old.end);
         Ok(start..start + range.len())
     }
 
@@ -86,10 +86,9 @@ impl Ledger {
     /// An operation whose change, pending or not, touches this range of the text that was read.
     pub fn toucher(&self, range: &Range<usize>) -> Option<usize> {
         match self.forward(range) {
-            Ok(range) => self
-                .near(&range)
-                .find(|other| intersect(&other.splice.range, &range))
-                .map(|other| other.operation),
+            Ok(range) => {
+                self.near(&range).find(|other| intersect(&other.splice.range, &range)).map(|other| other.operation)
+            }
             Err(operation) => Some(operation),
         }
     }
@@ -108,9 +107,8 @@ impl Ledger {
 
     /// Adds splices of the current `text` that collide with none.
     pub fn add(&mut self, text: &[u8], operation: usize, anchor: usize, splices: Vec<Splice>) {
-        let newlines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count() as isize;
         for splice in splices {
-            self.pending_newlines += newlines(&splice.text) - newlines(&text[splice.range.clone()]);
+            self.pending_newlines += newlines(&splice.text) as isize - newlines(&text[splice.range.clone()]) as isize;
             let position = Position {
                 start: splice.range.start,
                 removes: !splice.range.is_empty(),
@@ -123,16 +121,9 @@ impl Ledger {
 
     /// What `range` of the current `text` will be once the pending splices are in.
     /// Also gives where in that the splices that start at `focus` are.
-    pub fn preview(
-        &self,
-        text: &[u8],
-        range: Range<usize>,
-        focus: usize,
-    ) -> (Vec<u8>, Range<usize>) {
+    pub fn preview(&self, text: &[u8], range: Range<usize>, focus: usize) -> (Vec<u8>, Range<usize>) {
         let (mut preview, mut focused, mut copied) = (Vec::new(), None, range.start);
-        for Pending { splice, .. } in
-            self.near(&range).filter(|other| other.splice.range.end >= range.start)
-        {
+        for Pending { splice, .. } in self.near(&range).filter(|other| other.splice.range.end >= range.start) {
             preview.extend(&text[copied.min(splice.range.start)..splice.range.start]);
             let start = preview.len();
             preview.extend(&splice.text);
@@ -157,17 +148,13 @@ impl Ledger {
             steps.push(Change { old: splice.range.clone(), new: start..start + splice.text.len() });
             (removed, added) = (removed + splice.range.len(), added + splice.text.len());
         }
-        let operations: Vec<usize> =
-            pending.into_values().map(|pending| pending.operation).collect();
+        let operations: Vec<usize> = pending.into_values().map(|pending| pending.operation).collect();
         for span in self.spans.values_mut() {
             span.after = carry(&steps, &span.after, |step| (&step.old, &step.new));
         }
         for (step, &operation) in steps.iter().zip(&operations) {
             let before = carry(&self.history, &step.old, |change| (&change.new, &change.old));
-            let span = self
-                .spans
-                .entry(operation)
-                .or_insert(Span { before: before.clone(), after: step.new.clone() });
+            let span = self.spans.entry(operation).or_insert(Span { before: before.clone(), after: step.new.clone() });
             (span.before.end, span.after.end) = (before.end, step.new.end);
         }
         self.compose(&steps, &operations);
@@ -176,10 +163,8 @@ impl Ledger {
 
     /// Joins the history with `steps`, which lead on from the current text.
     fn compose(&mut self, steps: &[Change], operations: &[usize]) {
-        let mut earlier = std::mem::take(&mut self.history)
-            .into_iter()
-            .zip(std::mem::take(&mut self.causes))
-            .peekable();
+        let mut earlier =
+            std::mem::take(&mut self.history).into_iter().zip(std::mem::take(&mut self.causes)).peekable();
         let mut later = steps.iter().zip(operations).peekable();
         // How far the first and the next text are ahead of the current one, and how far in the
         // current one the last joined change reaches.
@@ -200,15 +185,13 @@ impl Ledger {
                 return;
             };
             if range.start >= reach {
-                let [old, new] =
-                    [shift_back, shift_ahead].map(|shift| range.start.wrapping_add_signed(shift));
+                let [old, new] = [shift_back, shift_ahead].map(|shift| range.start.wrapping_add_signed(shift));
                 self.history.push(Change { old: old..old, new: new..new });
                 self.causes.push(cause);
             }
             reach = reach.max(range.end);
             if let (Some(joined), Some(last)) = (self.history.last_mut(), self.causes.last_mut()) {
-                (joined.old.end, joined.new.end) =
-                    (reach.wrapping_add_signed(back), reach.wrapping_add_signed(ahead));
+                (joined.old.end, joined.new.end) = (reach.wrapping_add_signed(back), reach.wrapping_add_signed(ahead));
                 *last = cause.max(*last);
             }
         }
@@ -227,17 +210,12 @@ fn carry(
     range: &Range<usize>,
     sides: impl Fn(&Change) -> (&Range<usize>, &Range<usize>),
 ) -> Range<usize> {
-    let past = |count: usize, offset: usize| match count
-        .checked_sub(1)
-        .map(|last| sides(&changes[last]))
-    {
+    let past = |count: usize, offset: usize| match count.checked_sub(1).map(|last| sides(&changes[last])) {
         Some((from, to)) => to.end + offset.saturating_sub(from.end),
         None => offset,
     };
     let passed = changes.partition_point(|change| sides(change).0.end <= range.start);
     let inside = changes.get(passed).map(&sides).filter(|(from, _)| from.start < range.start);
     let start = inside.map_or_else(|| past(passed, range.start), |(_, to)| to.start);
-    start
-        ..past(changes.partition_point(|change| sides(change).0.start < range.end), range.end)
-            .max(start)
+    start..past(changes.partition_point(|change| sides(change).0.start < range.end), range.end).max(start)
 }

@@ -22,9 +22,7 @@ pub use gate::{Baseline, Exists, Gate, Read};
 pub use source::{Content, FileChange, Source, Target, sha256};
 pub use vet::Vetted;
 
-use crate::model::{
-    Code, Config, OnError, Outcome, Refusal, Rejection, Status, Validation, limits,
-};
+use crate::model::{Code, Config, OnError, Outcome, Refusal, Rejection, Status, Validation, limits};
 use crate::parallel;
 use file::EditedFile;
 use route::Routes;
@@ -51,10 +49,7 @@ pub struct Plan {
 pub fn too_large() -> Refusal {
     Refusal::new(
         Code::TooLarge,
-        format!(
-            "the file would be or is over the limit of {} MiB; split it",
-            limits::FILE_BYTES >> 20
-        ),
+        format!("the file would be or is over the limit of {} MiB; split it", limits::FILE_BYTES >> 20),
     )
 }
 
@@ -73,17 +68,15 @@ impl Batch<'_> {
                     Some((index, routes.add(index, operation, &self.targets[index]).err()?))
                 })
                 .collect();
-            let mut files = parallel::map_heavy(&routes.strands(), self.bytes(), |strand| {
-                EditedFile::new(self, strand)
-            });
+            let mut files =
+                parallel::map_heavy(&routes.strands(), self.bytes(), |strand| EditedFile::new(self, strand));
             refused.extend(files.iter().flat_map(|file| file.refused.iter().cloned()));
             refused.sort_by_key(|(index, _)| *index);
             if refused.is_empty() || request.on_error == OnError::Abort {
                 self.validate(&mut files);
             }
-            let is_invalid = |file: &&EditedFile| {
-                file.validation.as_ref().is_some_and(|verdict| verdict.status == Status::Invalid)
-            };
+            let is_invalid =
+                |file: &&EditedFile| file.validation.as_ref().is_some_and(|verdict| verdict.status == Status::Invalid);
             let invalid: Vec<_> = files.iter().filter(is_invalid).collect();
             if refused.is_empty() && invalid.is_empty() {
                 return self.conclude(outcome, &routes, files);
@@ -91,37 +84,22 @@ impl Batch<'_> {
             if request.on_error == OnError::Stop {
                 refused.truncate(1);
                 let first_fault = |file: &&EditedFile| {
-                    file.validation
-                        .iter()
-                        .flat_map(blamed)
-                        .min()
-                        .unwrap_or(file.strand.operations[0])
+                    file.validation.iter().flat_map(blamed).min().unwrap_or(file.strand.operations[0])
                 };
-                let first = refused
-                    .iter()
-                    .map(|(index, _)| *index)
-                    .chain(invalid.iter().map(first_fault))
-                    .min();
+                let first = refused.iter().map(|(index, _)| *index).chain(invalid.iter().map(first_fault)).min();
                 is_active[first.unwrap_or(0)..].fill(false);
             }
-            for index in refused
-                .iter()
-                .map(|(index, _)| index)
-                .chain(invalid.iter().flat_map(|file| &file.strand.operations))
+            for index in
+                refused.iter().map(|(index, _)| index).chain(invalid.iter().flat_map(|file| &file.strand.operations))
             {
                 is_active[*index] = false;
             }
-            outcome
-                .rejected
-                .extend(refused.into_iter().map(|(index, refusal)| self.rejection(index, refusal)));
+            outcome.rejected.extend(refused.into_iter().map(|(index, refusal)| self.rejection(index, refusal)));
             if request.on_error == OnError::Abort {
-                outcome.validations =
-                    files.into_iter().filter_map(|file| file.validation).collect();
+                outcome.validations = files.into_iter().filter_map(|file| file.validation).collect();
                 return Plan { outcome, changes: Vec::new() };
             }
-            outcome
-                .validations
-                .extend(invalid.into_iter().filter_map(|file| file.validation.clone()));
+            outcome.validations.extend(invalid.into_iter().filter_map(|file| file.validation.clone()));
         }
     }
 
@@ -131,33 +109,17 @@ impl Batch<'_> {
 
     fn rejection(&self, index: usize, refusal: Refusal) -> Rejection {
         let operation = &self.vetted.request.edits[index];
-        let path = self.targets[index]
-            .file
-            .as_ref()
-            .map_or(&operation.path, |&file| &self.sources[file].path);
-        Rejection {
-            index: Some(index),
-            label: operation.controls.label.clone(),
-            ..Rejection::new(path, refusal)
-        }
+        let path = self.targets[index].file.as_ref().map_or(&operation.path, |&file| &self.sources[file].path);
+        Rejection { index: Some(index), label: operation.controls.label.clone(), ..Rejection::new(path, refusal) }
     }
 
     /// The gate sees the root as the batch leaves it, so a schema and its data can change together.
     fn validate(&self, files: &mut [EditedFile]) {
-        let results: HashMap<&str, &[u8]> = files
-            .iter()
-            .filter_map(|file| Some((file.summary.path.as_str(), file.result()?)))
-            .collect();
+        let results: HashMap<&str, &[u8]> =
+            files.iter().filter_map(|file| Some((file.summary.path.as_str(), file.result()?))).collect();
         let exists = |path: &str| results.contains_key(path) || (self.exists)(path);
-        let read = |path: &str| {
-            results.get(path).map_or_else(|| (self.read)(path), |bytes| Ok(bytes.to_vec()))
-        };
-        let gate = Gate::new(
-            self.config,
-            self.config.policy(self.vetted.request.validation),
-            &exists,
-            &read,
-        );
+        let read = |path: &str| results.get(path).map_or_else(|| (self.read)(path), |bytes| Ok(bytes.to_vec()));
+        let gate = Gate::new(self.config, self.config.policy(self.vetted.request.validation), &exists, &read);
         let verdicts = parallel::map_heavy(files, self.bytes(), |file| file.validate(self, &gate));
         for (file, verdict) in files.iter_mut().zip(verdicts) {
             file.validation = verdict;
@@ -169,15 +131,10 @@ impl Batch<'_> {
         outcome.success = outcome.rejected.is_empty() && outcome.validations.is_empty();
         if request.dry_run || request.with_diffs {
             outcome.diff = Some(
-                parallel::map(
-                    &files,
-                    |file| if file.is_changed() { file.diff() } else { String::new() },
-                )
-                .concat(),
+                parallel::map(&files, |file| if file.is_changed() { file.diff() } else { String::new() }).concat(),
             );
         }
-        let mut changes: Vec<_> =
-            routes.vacated().map(|file| FileChange::removal(file, &self.sources[file])).collect();
+        let mut changes: Vec<_> = routes.vacated().map(|file| FileChange::removal(file, &self.sources[file])).collect();
         for mut file in files {
             outcome.applied.append(&mut file.applied);
             outcome.validations.extend(file.validation.take());

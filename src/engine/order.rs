@@ -21,17 +21,13 @@ const THOROUGH_REFUSALS: usize = 25;
 pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> Edited {
     let order = setting.vetted.request.order;
     let mut as_read = Resolver::new(setting, view, texts, true);
-    let mut snapshots: Vec<_> =
-        tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
+    let mut snapshots: Vec<_> = tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
     let is_doubtful = |&position: &usize| match (order, &snapshots[position]) {
         (Order::Snapshot, _) => false,
-        (Order::Auto, Ok(found)) => {
-            found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match()
-        }
+        (Order::Auto, Ok(found)) => found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match(),
         _ => true,
     };
-    let watch =
-        Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0));
+    let watch = Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0));
     let mut run = Run {
         order,
         as_read,
@@ -46,29 +42,16 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     let mut text = Cow::Borrowed(view);
     let mut position = 0;
     while position < tasks.len() {
-        let mut current =
-            Resolver::new(setting, &text, &texts[position..], order == Order::Sequential);
+        let mut current = Resolver::new(setting, &text, &texts[position..], order == Order::Sequential);
         run.keys.share_current_parse = true;
         while position < tasks.len()
-            && run.settle(
-                &tasks[position],
-                &texts[position],
-                &mut snapshots[position],
-                &mut current,
-            )
+            && run.settle(&tasks[position], &texts[position], &mut snapshots[position], &mut current)
         {
             position += 1;
         }
         text = Cow::Owned(run.ledger.flush(&text));
     }
-    Edited::new(
-        setting,
-        run.as_read.lines(),
-        text.into_owned(),
-        run.ledger,
-        run.placed,
-        run.refused,
-    )
+    Edited::new(setting, run.as_read.lines(), text.into_owned(), run.ledger, run.placed, run.refused)
 }
 
 /// What the edits so far mean for the next one by key. Key edits fit together if they come from
@@ -115,9 +98,8 @@ impl Run<'_> {
         let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
         let mut second = self.by_line_without_flush(task, texts, current);
         if second.is_none() && self.wants_second_look(task, texts, snapshot, collision.is_some()) {
-            let shares_parse = task.kind() == Kind::Key
-                && self.keys.share_current_parse
-                && !self.index_may_have_moved(task);
+            let shares_parse =
+                task.kind() == Kind::Key && self.keys.share_current_parse && !self.index_may_have_moved(task);
             if self.ledger.has_pending() && !shares_parse {
                 return false;
             }
@@ -157,29 +139,18 @@ impl Run<'_> {
 
     /// Sequential line operations mostly go straight down or straight up a file. Then the pending
     /// splices are all on one side of the next, and at most shift its line numbers.
-    fn by_line_without_flush(
-        &self,
-        task: &Task,
-        texts: &Texts,
-        current: &mut Resolver,
-    ) -> Option<Result<Found, Miss>> {
-        let (changed, added) =
-            self.ledger.pending_lines().filter(|_| self.order == Order::Sequential)?;
+    fn by_line_without_flush(&self, task: &Task, texts: &Texts, current: &mut Resolver) -> Option<Result<Found, Miss>> {
+        let (changed, added) = self.ledger.pending_lines().filter(|_| self.order == Order::Sequential)?;
         let mut resolve = |shift: isize, is_clear: &dyn Fn(&Range<usize>) -> bool| {
-            let found = current
-                .resolve(&Task { action: &task.action.lines_shifted(shift)?, ..*task }, texts)
-                .ok()?;
+            let found = current.resolve(&Task { action: &task.action.lines_shifted(shift)?, ..*task }, texts).ok()?;
             found.places.iter().all(is_clear).then_some(Ok(found))
         };
-        resolve(0, &|place| place.end < changed.start)
-            .or_else(|| resolve(-added, &|place| place.start > changed.end))
+        resolve(0, &|place| place.end < changed.start).or_else(|| resolve(-added, &|place| place.start > changed.end))
     }
 
     fn collision(&self, found: &Found) -> Option<usize> {
         let toucher = || found.splices.iter().find_map(|splice| self.ledger.toucher(&splice.range));
-        (!self.ledger.is_empty())
-            .then(|| toucher().or_else(|| self.claims.rival(self.as_read.text(), found)))
-            .flatten()
+        (!self.ledger.is_empty()).then(|| toucher().or_else(|| self.claims.rival(self.as_read.text(), found))).flatten()
     }
 
     fn index_may_have_moved(&self, task: &Task) -> bool {
@@ -187,13 +158,7 @@ impl Run<'_> {
         self.keys.has_removed && key.contains(|c: char| c.is_ascii_digit())
     }
 
-    fn wants_second_look(
-        &self,
-        task: &Task,
-        texts: &Texts,
-        snapshot: &Result<Found, Miss>,
-        collides: bool,
-    ) -> bool {
+    fn wants_second_look(&self, task: &Task, texts: &Texts, snapshot: &Result<Found, Miss>, collides: bool) -> bool {
         let keys = &self.keys;
         match (self.order, task.kind(), snapshot) {
             _ if self.ledger.is_empty() => false,
@@ -208,27 +173,20 @@ impl Run<'_> {
                     || self.watch.saw(&texts.0)
                     || found.places.iter().any(is_disturbed)
             }
-            (Order::Sequential, Kind::Key, Ok(_)) => {
-                keys.left_snapshot || keys.has_removed || keys.has_other_edits
-            }
+            (Order::Sequential, Kind::Key, Ok(_)) => keys.left_snapshot || keys.has_removed || keys.has_other_edits,
             (Order::Sequential, ..) => true,
             (Order::Auto, Kind::Key, Err(miss))
                 if miss.refusal.code == Code::Conflict && self.index_may_have_moved(task) =>
             {
                 false
             }
-            (Order::Auto, _, Err(_)) => {
-                self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0)
-            }
+            (Order::Auto, _, Err(_)) => self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0),
             (Order::Auto, Kind::Key, Ok(found)) => {
                 let adds_key = found.splices.iter().all(|splice| splice.range.is_empty());
-                (keys.left_snapshot || keys.has_other_edits && adds_key)
-                    && !self.index_may_have_moved(task)
+                (keys.left_snapshot || keys.has_other_edits && adds_key) && !self.index_may_have_moved(task)
             }
             (Order::Auto, _, Ok(found)) => match found.rung {
-                MatchPolicy::Exact => {
-                    task.controls.changes_every_match() && self.watch.saw(&texts.0)
-                }
+                MatchPolicy::Exact => task.controls.changes_every_match() && self.watch.saw(&texts.0),
                 rung => rung > MatchPolicy::WhitespaceInsensitive || self.watch.saw(&texts.0),
             },
         }
@@ -241,7 +199,8 @@ impl Run<'_> {
         collision: Option<usize>,
         second: Option<Result<Found, Miss>>,
     ) -> (Against, Result<Found, Miss>) {
-        let hits_written = matches!(&second, Some(Ok(found)) if found.places.iter().any(|place| self.ledger.is_written(place)));
+        let hits_written =
+            matches!(&second, Some(Ok(found)) if found.places.iter().any(|place| self.ledger.is_written(place)));
         let (every, had_fit) = (task.controls.changes_every_match(), snapshot.is_ok());
         let snapshot = match (snapshot, collision) {
             (Ok(found), Some(other)) => Err(self.overlap(&found, other)),
@@ -262,25 +221,18 @@ impl Run<'_> {
             (Ok(first), Err(then)) => then.rung.is_some_and(|rung| rung < first.rung),
             // With its own place taken, an operation must not move on to a lookalike.
             (Err(first), Ok(then)) => {
-                let is_meant = collision.is_none()
-                    || hits_written
-                    || every
-                    || task.controls.occurrence.is_some();
+                let is_meant = collision.is_none() || hits_written || every || task.controls.occurrence.is_some();
                 first.rung.is_none_or(|rung| then.rung <= rung)
                     && (is_meant || matches!(task.kind(), Kind::Key | Kind::Symbol))
             }
-            (Err(first), Err(then)) => {
-                first.refusal.code == Code::NotFound && then.refusal.code != Code::NotFound
-            }
+            (Err(first), Err(then)) => first.refusal.code == Code::NotFound && then.refusal.code != Code::NotFound,
         };
         if takes_second { (Against::Current, second) } else { (Against::AsRead, snapshot) }
     }
 
     fn overlap(&self, found: &Found, other: usize) -> Miss {
-        let lines =
-            found.splices.first().map(|splice| self.as_read.lines().number(splice.range.start));
-        let message =
-            format!("it changes the same text as edit {other}; merge the two into one edit");
+        let lines = found.splices.first().map(|splice| self.as_read.lines().number(splice.range.start));
+        let message = format!("it changes the same text as edit {other}; merge the two into one edit");
         Miss::on(found.rung, Refusal::new(Code::Overlap, message).at(lines))
     }
 

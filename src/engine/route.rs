@@ -37,12 +37,7 @@ pub struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub fn new(sources: &'a [Source]) -> Self {
-        Self {
-            strands: Vec::new(),
-            sources,
-            slots: vec![Slot::Untouched; sources.len()],
-            made: HashMap::new(),
-        }
+        Self { strands: Vec::new(), sources, slots: vec![Slot::Untouched; sources.len()], made: HashMap::new() }
     }
 
     /// The strands that have an operation. One whose only operation was refused has none.
@@ -52,31 +47,22 @@ impl<'a> Routes<'a> {
 
     /// The files that were there and that no strand has taken the place of.
     pub fn vacated(&self) -> impl Iterator<Item = usize> {
-        (0..self.slots.len())
-            .filter(|&file| matches!(self.slots[file], Slot::Vacated(_)) && self.existed(file))
+        (0..self.slots.len()).filter(|&file| matches!(self.slots[file], Slot::Vacated(_)) && self.existed(file))
     }
 
     /// Adds operation `index` to the strand that it acts on.
-    pub fn add(
-        &mut self,
-        index: usize,
-        operation: &Operation,
-        target: &Target,
-    ) -> Result<(), Refusal> {
+    pub fn add(&mut self, index: usize, operation: &Operation, target: &Target) -> Result<(), Refusal> {
         if let Some(kind) = operation.controls.hunk.as_ref().and_then(|hunk| hunk.opaque) {
             return Err(kind.refusal());
         }
         let file = target.file.clone()?;
         let to = target.to.clone().transpose()?;
         let from_patch = operation.controls.hunk.is_some();
-        if to.is_some() || matches!(operation.action, Action::Create { .. } | Action::Write { .. })
-        {
+        if to.is_some() || matches!(operation.action, Action::Create { .. } | Action::Write { .. }) {
             self.claim_name(to.unwrap_or(file))?;
         }
         let strand = match (&operation.action, to) {
-            (Action::Create { .. } | Action::Write { .. }, _) if !self.is_taken(file) => {
-                self.start(None, file)
-            }
+            (Action::Create { .. } | Action::Write { .. }, _) if !self.is_taken(file) => self.start(None, file),
             // Patch formats write the first lines of an empty file as they write a new one.
             (Action::Create { .. }, _) if !(from_patch && self.is_untouched_and_empty(file)) => {
                 return Err(Refusal::new(
@@ -86,10 +72,7 @@ impl<'a> Routes<'a> {
             }
             (Action::Move { .. }, Some(to)) if to == file && from_patch => self.holder(file)?,
             (Action::Move { .. }, Some(to)) if to == file && self.is_taken(file) => {
-                return Err(Refusal::new(
-                    Code::NoChange,
-                    "`to` is the path that the file has already",
-                ));
+                return Err(Refusal::new(Code::NoChange, "`to` is the path that the file has already"));
             }
             (Action::Copy { .. }, Some(to)) => {
                 self.existed(file).then_some(()).ok_or_else(missing)?;
@@ -115,9 +98,7 @@ impl<'a> Routes<'a> {
             },
         };
         let strand = &mut self.strands[strand];
-        let is_link = strand
-            .origin
-            .is_some_and(|origin| matches!(self.sources[origin].content, Content::Link(_)));
+        let is_link = strand.origin.is_some_and(|origin| matches!(self.sources[origin].content, Content::Link(_)));
         if is_link && !matches!(operation.action, Action::Move { .. } | Action::Delete { .. }) {
             return Err(Refusal::new(
                 Code::NotAFile,
@@ -137,11 +118,9 @@ impl<'a> Routes<'a> {
 
     fn claim_name(&mut self, file: usize) -> Result<(), Refusal> {
         let path = self.sources[file].path.as_str();
-        let names =
-            path.match_indices('/').map(|(end, _)| (&path[..end], false)).chain([(path, true)]);
-        if let Some((name, _)) = names
-            .clone()
-            .find(|(name, is_file)| self.made.get(name).is_some_and(|other| other != is_file))
+        let names = path.match_indices('/').map(|(end, _)| (&path[..end], false)).chain([(path, true)]);
+        if let Some((name, _)) =
+            names.clone().find(|(name, is_file)| self.made.get(name).is_some_and(|other| other != is_file))
         {
             return Err(Refusal::new(
                 Code::NotAFile,
@@ -171,10 +150,7 @@ impl<'a> Routes<'a> {
     fn require_free(&self, file: usize) -> Result<(), Refusal> {
         if self.is_taken(file) {
             let path = &self.sources[file].path;
-            return Err(Refusal::new(
-                Code::Exists,
-                format!("{path} exists; delete it first, or choose another path"),
-            ));
+            return Err(Refusal::new(Code::Exists, format!("{path} exists; delete it first, or choose another path")));
         }
         Ok(())
     }
@@ -184,10 +160,7 @@ impl<'a> Routes<'a> {
             Slot::Holds(strand) => Ok(strand),
             Slot::Untouched if self.existed(file) => Ok(self.start(Some(file), file)),
             Slot::Untouched => Err(missing()),
-            Slot::Vacated(_) => Err(Refusal::new(
-                Code::MissingFile,
-                "an earlier operation deletes or moves this file",
-            )),
+            Slot::Vacated(_) => Err(Refusal::new(Code::MissingFile, "an earlier operation deletes or moves this file")),
         }
     }
 
@@ -205,8 +178,5 @@ impl<'a> Routes<'a> {
 }
 
 fn missing() -> Refusal {
-    Refusal::new(
-        Code::MissingFile,
-        "there is no such file; check the path, or use the action create",
-    )
+    Refusal::new(Code::MissingFile, "there is no such file; check the path, or use the action create")
 }

@@ -28,9 +28,7 @@ impl<'r> Vetted<'r> {
             if let Action::ReplaceRegex { pattern, new_text } = &operation.action {
                 let shared = match compiled.entry((pattern, new_text)) {
                     Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(slot) => {
-                        slot.insert(Arc::new(Pattern::new(pattern, new_text).map_err(bad)?))
-                    }
+                    Entry::Vacant(slot) => slot.insert(Arc::new(Pattern::new(pattern, new_text).map_err(bad)?)),
                 };
                 patterns.insert(index, Arc::clone(shared));
             }
@@ -55,40 +53,22 @@ fn vet(Operation { path, action, controls }: &Operation) -> Result<(), String> {
             require(!old_text.is_empty() || controls.hunk.is_some(), message)?;
             true
         }
-        Action::ReplaceRegex { pattern, .. } => {
-            require(!pattern.is_empty(), "`pattern` is empty").map(|()| true)?
-        }
-        Action::InsertLines { line, .. } => {
-            require(*line > 0, "`line` counts from 1").map(|()| false)?
-        }
-        Action::ReplaceLines { line, end_line, .. }
-        | Action::DeleteLines { line, end_line, .. } => {
+        Action::ReplaceRegex { pattern, .. } => require(!pattern.is_empty(), "`pattern` is empty").map(|()| true)?,
+        Action::InsertLines { line, .. } => require(*line > 0, "`line` counts from 1").map(|()| false)?,
+        Action::ReplaceLines { line, end_line, .. } | Action::DeleteLines { line, end_line, .. } => {
             require(*line > 0, "`line` counts from 1")?;
-            require(end_line.is_none_or(|end| end >= *line), "`end_line` is before `line`")
-                .map(|()| false)?
+            require(end_line.is_none_or(|end| end >= *line), "`end_line` is before `line`").map(|()| false)?
         }
-        Action::Move { to } | Action::Copy { to } => {
-            require(is_path(to), "`to` must name a file").map(|()| false)?
-        }
-        Action::Set { key, .. } | Action::Remove { key } => {
-            structure::check_key(key).map(|()| false)?
-        }
+        Action::Move { to } | Action::Copy { to } => require(is_path(to), "`to` must name a file").map(|()| false)?,
+        Action::Set { key, .. } | Action::Remove { key } => structure::check_key(key).map(|()| false)?,
         _ => false,
     };
-    let picks = searches
-        || matches!(
-            action,
-            Action::Set { .. } | Action::Remove { .. } | Action::ReplaceSymbol { .. }
-        );
+    let picks = searches || matches!(action, Action::Set { .. } | Action::Remove { .. } | Action::ReplaceSymbol { .. });
     // A control that would be ignored is a belief about the place that nothing would check.
     for (name, is_given, applies) in [
         ("replace_all", controls.replace_all == Some(true), searches),
         ("expected_count", controls.expected_count.is_some_and(|count| count != 1), searches),
-        (
-            "context_hint",
-            controls.context_hint.as_ref().is_some_and(|hint| !hint.is_empty()),
-            searches,
-        ),
+        ("context_hint", controls.context_hint.as_ref().is_some_and(|hint| !hint.is_empty()), searches),
         ("within", controls.within.as_ref().is_some_and(|within| !within.is_empty()), searches),
         ("occurrence", controls.occurrence.is_some_and(|occurrence| occurrence != 1), picks),
     ] {
@@ -102,17 +82,11 @@ fn vet(Operation { path, action, controls }: &Operation) -> Result<(), String> {
         controls.occurrence.is_none() || controls.replace_all != Some(true),
         "send `occurrence` or `replace_all`, not both",
     )?;
-    if controls.match_policy == MatchPolicy::BoundedLevenshtein
-        && controls.max_distance > Some(limits::DISTANCE)
-    {
-        return Err(format!(
-            "`max_distance` is over {}; quote the text more closely",
-            limits::DISTANCE
-        ));
+    if controls.match_policy == MatchPolicy::BoundedLevenshtein && controls.max_distance > Some(limits::DISTANCE) {
+        return Err(format!("`max_distance` is over {}; quote the text more closely", limits::DISTANCE));
     }
-    let is_digest = |digest: &String| {
-        (1..=64).contains(&digest.len()) && digest.bytes().all(|byte| byte.is_ascii_hexdigit())
-    };
+    let is_digest =
+        |digest: &String| (1..=64).contains(&digest.len()) && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
     require(
         controls.expect_sha256.as_ref().is_none_or(is_digest),
         "`expect_sha256` must be up to 64 hexadecimal digits",

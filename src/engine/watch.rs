@@ -22,11 +22,7 @@ impl<'a> Watch<'a> {
         needles.sort_unstable();
         needles.dedup();
         let build = || {
-            AhoCorasick::builder()
-                .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-                .prefilter(false)
-                .build(&needles)
-                .ok()
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(&needles).ok()
         };
         let automaton = if needles.is_empty() { None } else { build() };
         // Without an automaton nothing is known, so every needle may have been written.
@@ -46,10 +42,7 @@ impl<'a> Watch<'a> {
             let (preview, written) = ledger.preview(text, around, range.start);
             // A change next to a match can also be what makes it a whole word or a whole line.
             let touched = written.start.saturating_sub(1)..written.end + 1;
-            for hit in automaton
-                .find_overlapping_iter(&preview)
-                .filter(|hit| intersect(&hit.range(), &touched))
-            {
+            for hit in automaton.find_overlapping_iter(&preview).filter(|hit| intersect(&hit.range(), &touched)) {
                 self.is_written[hit.pattern().as_usize()] = true;
             }
         }

@@ -71,15 +71,13 @@ impl Hunk {
 
     /// The text that `text` was, if this hunk's result can be found in it beyond doubt.
     pub fn reverse(&self, text: &str) -> Option<String> {
-        (!self.new.is_empty() && text.matches(&self.new).count() == 1)
-            .then(|| text.replace(&self.new, &self.old))
+        (!self.new.is_empty() && text.matches(&self.new).count() == 1).then(|| text.replace(&self.new, &self.old))
     }
 }
 
 /// `new`, with the lines that it shares with `old` as `found` has them.
 fn with_own_context(found: &str, old: &str, new: &str) -> String {
-    let [mut lines, old, new] =
-        [found, old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [mut lines, old, new] = [found, old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     for block in align(&old, &new).into_iter().rev() {
         lines.splice(block.old, new[block.new].iter().copied());
     }
@@ -104,10 +102,7 @@ fn seek(text: &str, from: usize, wanted: &str) -> Option<Range<usize>> {
         starts.find_map(|start| {
             let mut lines = rest[start..].split_terminator('\n');
             let length = wanted.lines().try_fold(0, |length, wanted| {
-                lines
-                    .next()
-                    .filter(|line| is_same(line, wanted))
-                    .map(|line| length + line.len() + 1)
+                lines.next().filter(|line| is_same(line, wanted)).map(|line| length + line.len() + 1)
             })?;
             Some(from + start..from + start + length)
         })

@@ -55,22 +55,18 @@ impl Event {
             "PostToolUse" | "postToolUse" | "AfterTool" | "afterFileEdit" => true,
             _ => return Ok(None),
         };
-        let variable =
-            if host == Host::Gemini { "GEMINI_PROJECT_DIR" } else { "CLAUDE_PROJECT_DIR" };
+        let variable = if host == Host::Gemini { "GEMINI_PROJECT_DIR" } else { "CLAUDE_PROJECT_DIR" };
         let project = payload["workspace_roots"][0].as_str().map(PathBuf::from);
         let project = project.or_else(|| std::env::var_os(variable).map(PathBuf::from));
         let cwd = text(&payload, &["cwd"]).filter(|cwd| !cwd.is_empty()).map(PathBuf::from);
         let cwd = std::path::absolute(cwd.or(project.clone()).unwrap_or(".".into()))
             .map_err(Error::io("find", "the current folder"))?;
 
-        let parsed: Option<Value> =
-            payload["tool_input"].as_str().and_then(|json| serde_json::from_str(json).ok());
+        let parsed: Option<Value> = payload["tool_input"].as_str().and_then(|json| serde_json::from_str(json).ok());
         let input = parsed.as_ref().unwrap_or(&payload["tool_input"]);
         let changes = match text(&payload, &["tool_name"]).unwrap_or_default() {
             _ if name == Some("afterFileEdit") => file_changes(&payload, &cwd),
-            "Edit" | "MultiEdit" | "Write" | "StrReplace" | "replace" | "write_file" => {
-                file_changes(input, &cwd)
-            }
+            "Edit" | "MultiEdit" | "Write" | "StrReplace" | "replace" | "write_file" => file_changes(input, &cwd),
             "apply_patch" | "ApplyPatch" => {
                 let patch = text(input, &["command", "input", "patch"]).or(input.as_str());
                 patch.map(|patch| codex::changes(patch, &cwd))
@@ -78,9 +74,8 @@ impl Event {
             "Delete" => path_in(input, &cwd).map(|path| vec![Change::Delete { path }]),
             _ => return Ok(None),
         };
-        let changes = changes.ok_or_else(|| {
-            Error::Request(format!("the tool's input is not in a shape that {host} documents"))
-        })?;
+        let changes = changes
+            .ok_or_else(|| Error::Request(format!("the tool's input is not in a shape that {host} documents")))?;
         let original = text(&payload["tool_response"], &["originalFile"]).map(str::to_owned);
         Ok(Some(Self { host, is_after, cwd, project, changes, original }))
     }

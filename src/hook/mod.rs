@@ -71,9 +71,9 @@ pub fn respond(host: Host, payload: &[u8], root: Option<&Path>) -> Result<Option
     // The agent sent no batch, so an index would mean nothing to it.
     let findings = verdict.validations.iter_mut().flat_map(|file| &mut file.findings);
     findings.for_each(|finding| finding.operation = None);
-    Ok(verdict.is_refused().then(|| {
-        reply::objection(host, &event, &render::failures(&verdict), !verdict.validations.is_empty())
-    }))
+    Ok(verdict
+        .is_refused()
+        .then(|| reply::objection(host, &event, &render::failures(&verdict), !verdict.validations.is_empty())))
 }
 
 /// The operations that leave one file as the host would.
@@ -119,11 +119,7 @@ fn proposal(workspace: &Workspace, changes: &[Change], host: Host) -> Vec<Operat
 }
 
 /// The verdict on a file that the host has written.
-fn after(
-    workspace: &Workspace,
-    changes: &[Change],
-    event: &Event,
-) -> Result<Option<crate::Validation>> {
+fn after(workspace: &Workspace, changes: &[Change], event: &Event) -> Result<Option<crate::Validation>> {
     let path = match changes.last() {
         Some(Change::Move { to, .. }) => to,
         _ => changes[0].path(),
@@ -135,10 +131,7 @@ fn after(
             Change::Move { .. } => Some(text),
             Change::Write { .. } | Change::Delete { .. } => None,
         };
-        event
-            .original
-            .clone()
-            .or_else(|| changes.iter().rev().try_fold(workspace.text(path)?, undo))
+        event.original.clone().or_else(|| changes.iter().rev().try_fold(workspace.text(path)?, undo))
     };
     workspace.judge_written(path, earlier)
 }

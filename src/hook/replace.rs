@@ -48,12 +48,8 @@ impl Replacement {
     fn exactly(&self, text: &str, old: &str, host: Host) -> Option<String> {
         // Claude Code takes the line ending along with a deletion.
         let line = format!("{old}\n");
-        let takes_line = host == Host::Claude
-            && self.new.is_empty()
-            && !old.ends_with('\n')
-            && text.contains(&line);
-        self.accepts(text.matches(old).count())
-            .then(|| text.replace(if takes_line { &line } else { old }, &self.new))
+        let takes_line = host == Host::Claude && self.new.is_empty() && !old.ends_with('\n') && text.contains(&line);
+        self.accepts(text.matches(old).count()).then(|| text.replace(if takes_line { &line } else { old }, &self.new))
     }
 
     /// Gemini CLI's second attempt: whole lines whatever their indentation, with the new ones
@@ -66,9 +62,7 @@ impl Replacement {
         let (mut result, mut at, mut matches) = (String::with_capacity(text.len()), 0, 0);
         while let Some(first) = lines.get(at) {
             let found = lines.get(at..at + wanted.len());
-            if !found.is_some_and(|found| {
-                found.iter().map(|line| line.trim()).eq(wanted.iter().copied())
-            }) {
+            if !found.is_some_and(|found| found.iter().map(|line| line.trim()).eq(wanted.iter().copied())) {
                 result += first;
                 at += 1;
                 continue;

@@ -16,19 +16,11 @@ const SHOWN_LINES: usize = 12;
 const LINE_BYTES: usize = 240;
 
 /// Runs `argv` in the root, with no shell and no input. `paths` are the files that the batch changed.
-pub fn run_check(
-    root: &Root,
-    name: &str,
-    argv: &[String],
-    limit: Duration,
-    paths: &[&str],
-) -> Result<(), Refusal> {
+pub fn run_check(root: &Root, name: &str, argv: &[String], limit: Duration, paths: &[&str]) -> Result<(), Refusal> {
     let (ending, output) = match run(root, argv, limit) {
         Ok((Some(status), _)) if status.success() => return Ok(()),
         Ok((Some(status), output)) => (format!("failed ({status})"), output),
-        Ok((None, output)) => {
-            (format!("was stopped after {limit:?} (check_timeout in editgate.toml)"), output)
-        }
+        Ok((None, output)) => (format!("was stopped after {limit:?} (check_timeout in editgate.toml)"), output),
         Err(error) => (format!("could not start {}: {error}", argv[0]), Vec::new()),
     };
     let shown = match relevant_lines(&output, paths) {
@@ -38,21 +30,13 @@ pub fn run_check(
         }
         lines => format!(":\n{lines}"),
     };
-    Err(Refusal::new(
-        Code::CheckFailed,
-        format!("check `{name}` {ending}, so the batch was rolled back{shown}"),
-    ))
+    Err(Refusal::new(Code::CheckFailed, format!("check `{name}` {ending}, so the batch was rolled back{shown}")))
 }
 
 /// The exit status, or nothing at the time limit, and both output streams as one.
-fn run(
-    root: &Root,
-    argv: &[String],
-    limit: Duration,
-) -> io::Result<(Option<std::process::ExitStatus>, Vec<u8>)> {
+fn run(root: &Root, argv: &[String], limit: Duration) -> io::Result<(Option<std::process::ExitStatus>, Vec<u8>)> {
     let (mut reader, writer) = io::pipe()?;
-    let program =
-        if argv[0].contains('/') { root.path().join(&argv[0]) } else { argv[0].clone().into() };
+    let program = if argv[0].contains('/') { root.path().join(&argv[0]) } else { argv[0].clone().into() };
     let mut child = platform::spawn_tree(
         Command::new(program)
             .args(&argv[1..])
@@ -75,9 +59,7 @@ fn run(
     let start = Instant::now();
     let mut status = child.try_wait()?;
     while status.is_none() && start.elapsed() < limit {
-        std::thread::sleep(
-            (start.elapsed() / 16).clamp(Duration::from_micros(200), Duration::from_millis(20)),
-        );
+        std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(200), Duration::from_millis(20)));
         status = child.try_wait()?;
     }
     if status.is_none() {
@@ -85,25 +67,19 @@ fn run(
         child.wait()?;
     }
     // A server that the check left running may hold the pipe open for good.
-    let wait = if status.is_some_and(|status| status.success()) {
-        Duration::ZERO
-    } else {
-        Duration::from_secs(1)
-    };
+    let wait = if status.is_some_and(|status| status.success()) { Duration::ZERO } else { Duration::from_secs(1) };
     Ok((status, receiver.recv_timeout(wait).unwrap_or_default()))
 }
 
 /// The lines that name a changed file or speak of an error, or else the last ones.
 fn relevant_lines(output: &[u8], paths: &[&str]) -> String {
     let plain = anstream::adapter::strip_bytes(output).into_vec();
-    let lines: Vec<&[u8]> =
-        plain.lines().map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<&[u8]> = plain.lines().map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty()).collect();
     let weight = |line: &[u8]| {
         let is_alarm = ["error", "fail", "panic", "exception", "assert"]
             .iter()
             .any(|word| line.to_ascii_lowercase().contains_str(word));
-        usize::from(is_alarm) * 2
-            + usize::from(paths.iter().take(100).any(|path| line.contains_str(path)))
+        usize::from(is_alarm) * 2 + usize::from(paths.iter().take(100).any(|path| line.contains_str(path)))
     };
     let mut picked: Vec<usize> = (0..lines.len()).collect();
     // Of errors the first matter most, and of other lines the last.
@@ -114,11 +90,7 @@ fn relevant_lines(output: &[u8], paths: &[&str]) -> String {
     let mut picked = picked.split_off(picked.len().saturating_sub(SHOWN_LINES));
     picked.sort_unstable();
     let shown = fenced(
-        picked
-            .iter()
-            .map(|&index| clip(lines[index], LINE_BYTES) + "\n")
-            .collect::<String>()
-            .as_bytes(),
+        picked.iter().map(|&index| clip(lines[index], LINE_BYTES) + "\n").collect::<String>().as_bytes(),
         SHOWN_LINES,
     );
     match lines.len() - picked.len() {

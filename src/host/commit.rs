@@ -56,9 +56,7 @@ impl<'a> Session<'a> {
     /// writer that holds the lock has done that already.
     pub fn recover_if_free(root: &'a Root) -> Result<Vec<String>> {
         let Some(state) = State::existing(root) else { return Ok(Vec::new()) };
-        Ok(Self::within(root, &state, Duration::ZERO)?
-            .map(|session| session.notes)
-            .unwrap_or_default())
+        Ok(Self::within(root, &state, Duration::ZERO)?.map(|session| session.notes).unwrap_or_default())
     }
 
     fn within(root: &'a Root, state: &State, patience: Duration) -> Result<Result<Self, Refusal>> {
@@ -67,8 +65,7 @@ impl<'a> Session<'a> {
             Err(busy) => return Ok(Err(busy)),
         };
         let (mut journal, open) = Journal::open(state.folder()).map_err(state.unreadable())?;
-        let notes =
-            open.map(|entry| recover(root, &mut journal, &entry)).transpose()?.unwrap_or_default();
+        let notes = open.map(|entry| recover(root, &mut journal, &entry)).transpose()?.unwrap_or_default();
         Ok(Ok(Self { root, journal, notes, _lock }))
     }
 
@@ -82,19 +79,12 @@ impl<'a> Session<'a> {
         let (record, removed) = Record::new(self.root, files, changes, about);
         self.journal.begin(&record, &removed).map_err(Error::io("write", "the journal"))?;
         let mut transaction = Transaction { session: self, record, removed };
-        match transaction
-            .stage_all(files, changes)
-            .and_then(|()| transaction.swap_all(files, changes))
-        {
+        match transaction.stage_all(files, changes).and_then(|()| transaction.swap_all(files, changes)) {
             Ok(None) => Ok(Ok(transaction)),
             Ok(Some(stale)) => {
                 transaction.roll_back()?;
-                let message =
-                    "something else changed the file while the batch ran; send the request again";
-                Ok(Err(Rejection::new(
-                    &files.sources[stale].path,
-                    Refusal::new(Code::Stale, message),
-                )))
+                let message = "something else changed the file while the batch ran; send the request again";
+                Ok(Err(Rejection::new(&files.sources[stale].path, Refusal::new(Code::Stale, message))))
             }
             Err(error) => transaction.roll_back().and(Err(error)),
         }
@@ -110,18 +100,11 @@ impl Transaction<'_, '_> {
                 .map_err(Error::io("make the folder", folder))?;
         }
         let whole_disk = platform::quiet_file_system(root.path(), changes.len());
-        let is_covered = |file: &File| {
-            whole_disk.as_ref().map_or(Ok(false), |disk| platform::share_file_system(disk, file))
-        };
+        let is_covered =
+            |file: &File| whole_disk.as_ref().map_or(Ok(false), |disk| platform::share_file_system(disk, file));
         let stage_one = |&(position, change): &(usize, &FileChange)| {
             let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
-            let staged = stage(
-                root,
-                &record.staged_path(position),
-                &change.content,
-                attributes,
-                change.executable,
-            )?;
+            let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
             let Some(Staged { file, has_owner }) = staged else { return Ok(true) };
             if is_covered(&file)? { Ok(has_owner) } else { file.sync_all().map(|()| has_owner) }
         };
@@ -160,26 +143,26 @@ impl Transaction<'_, '_> {
             (root.is_unchanged(source, &files.facts[change.file]), held.flatten())
         };
         let (is_unchanged, held): (Vec<_>, Vec<_>) =
-            parallel::map(&changes.iter().enumerate().collect::<Vec<_>>(), inspect)
-                .into_iter()
-                .unzip();
+            parallel::map(&changes.iter().enumerate().collect::<Vec<_>>(), inspect).into_iter().unzip();
         if let Some(position) = is_unchanged.iter().position(|is_unchanged| !is_unchanged) {
             return Ok(Some(changes[position].file));
         }
-        for (position, change) in changes.iter().enumerate() {
+        let mut replaced = root.reaper.begin();
+        for ((position, change), held) in changes.iter().enumerate().zip(held) {
             let source = &files.sources[change.file];
             if position > 0 && !root.has_same_stamp(source, &files.facts[change.file]) {
                 return Ok(Some(change.file));
             }
             swap(root, &record.staged_path(position), &source.path, &change.content)
                 .map_err(Error::io("replace", &source.path))?;
+            replaced.push(held);
         }
         // One rename is all or nothing by itself. Several must all be durable before the record closes.
         if changes.len() > 1 {
             let paths = record.files.iter().map(|file| &file.path).chain(&record.folders);
             sync_folders(root, paths).map_err(Error::io("sync", "the renames"))?;
         }
-        root.reaper.release(held.into_iter().flatten().collect());
+
         Ok(None)
     }
 

@@ -57,9 +57,9 @@ impl Git {
     pub fn open(root: &Root) -> Result<Self> {
         let top = root.path().ancestors().find(|folder| folder.join(".git").exists());
         // A work tree whose repository is elsewhere has only the variable to show for it.
-        let top = top.or(std::env::var_os("GIT_DIR").map(|_| root.path())).ok_or_else(|| {
-            Error::Request(format!("{} is not in a git repository", root.path().display()))
-        })?;
+        let top = top
+            .or(std::env::var_os("GIT_DIR").map(|_| root.path()))
+            .ok_or_else(|| Error::Request(format!("{} is not in a git repository", root.path().display())))?;
         Ok(Self { top: top.into(), blobs: Mutex::default() })
     }
 
@@ -82,8 +82,7 @@ impl Git {
             let written = child.stdin.take().map(|mut stdin| stdin.write_all(input));
             let output = child.wait_with_output()?;
             if !output.status.success() {
-                let said =
-                    ByteSlice::lines(output.stderr.trim_ascii()).next().unwrap_or(b"it failed");
+                let said = ByteSlice::lines(output.stderr.trim_ascii()).next().unwrap_or(b"it failed");
                 return Err(io::Error::other(said.to_str_lossy()));
             }
             written.transpose().map(|_| output.stdout)
@@ -124,11 +123,7 @@ impl Git {
                 })
             };
             let old = version(from, old_mode, old_blob);
-            changes.extend(version(to, new_mode, new_blob).map(|new| Changed {
-                old,
-                new,
-                is_unmerged,
-            }));
+            changes.extend(version(to, new_mode, new_blob).map(|new| Changed { old, new, is_unmerged }));
         }
         Ok(changes)
     }
@@ -149,9 +144,7 @@ impl Git {
         let unknown = |_| Error::Request(format!("git knows no revision `{revision}`{advice}"));
         let object = self.line(&["rev-parse", "--verify", "--end-of-options", revision]);
         let tree = object.and_then(|id| self.line(&["rev-parse", &format!("{id}^{{tree}}")]));
-        let note = format!(
-            "`{revision}` and HEAD have no common commit here, so they are compared directly{advice}"
-        );
+        let note = format!("`{revision}` and HEAD have no common commit here, so they are compared directly{advice}");
         Ok((tree.map_err(unknown)?, Some(note)))
     }
 
@@ -171,8 +164,7 @@ impl Git {
 
     /// The bytes that `revision` has at an absolute `path`. The empty revision is the index.
     pub fn file_in(&self, revision: &str, path: &Path) -> Option<Vec<u8>> {
-        let names: Option<Vec<_>> =
-            path.strip_prefix(&self.top).ok()?.iter().map(OsStr::to_str).collect();
+        let names: Option<Vec<_>> = path.strip_prefix(&self.top).ok()?.iter().map(OsStr::to_str).collect();
         let names = names.filter(|names| !names.contains(&".."))?;
         let stage = if revision.is_empty() { ":0" } else { revision };
         self.blob(&format!("{stage}:{}", names.join("/")), None).ok()?
@@ -187,15 +179,13 @@ impl Git {
 
     /// Puts these bytes in the index in the place of each version. No file is read.
     pub fn stage(&self, files: &[(&Version, Vec<u8>)]) -> Result<()> {
-        let blobs =
-            parallel::map(files, |(_, bytes)| self.run(&["hash-object", "-w", "--stdin"], bytes));
+        let blobs = parallel::map(files, |(_, bytes)| self.run(&["hash-object", "-w", "--stdin"], bytes));
         let mut entries = Vec::new();
         for ((Version { path, mode, .. }, _), blob) in files.iter().zip(blobs) {
             let blob = blob?;
             let names = path.strip_prefix(&self.top).unwrap_or(path).iter();
             let name = bstr::join("/", names.map(OsStr::as_encoded_bytes));
-            entries
-                .extend([mode.as_bytes(), b" ", blob.trim_ascii(), b"\t", &name, b"\0"].concat());
+            entries.extend([mode.as_bytes(), b" ", blob.trim_ascii(), b"\t", &name, b"\0"].concat());
         }
         self.run(&["update-index", "-z", "--index-info"], &entries).map(drop)
     }

@@ -66,12 +66,7 @@ pub struct Journal {
 }
 
 pub fn open_for_writing(folder: &Path) -> io::Result<File> {
-    platform::private_file()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(folder.join(CURRENT))
+    platform::private_file().read(true).write(true).create(true).truncate(false).open(folder.join(CURRENT))
 }
 
 impl Journal {
@@ -91,8 +86,7 @@ impl Journal {
             }
         }
         let (mut entries, whole) = scan(&folder.join(CURRENT))?;
-        journal.committed =
-            entries.iter().filter(|entry| entry.ending == Some(Ending::Committed)).count() as u64;
+        journal.committed = entries.iter().filter(|entry| entry.ending == Some(Ending::Committed)).count() as u64;
         journal.size = whole;
         journal.file.set_len(whole)?;
         Ok((journal, entries.pop_if(|last| last.ending.is_none())))
@@ -112,24 +106,18 @@ impl Journal {
         if self.size == 0 {
             self.append(&[HEADER.as_bytes()])?;
             let home = Dir::open_ambient_dir(self.folder.join(".."), cap_std::ambient_authority())?;
-            platform::sync_folder(
-                &home,
-                &self.folder.file_name().unwrap_or_default().to_string_lossy(),
-            )?;
+            platform::sync_folder(&home, &self.folder.file_name().unwrap_or_default().to_string_lossy())?;
             platform::sync_folder(&home, ".")?;
         }
         let json = serde_json::to_vec(record)?;
-        let opening =
-            format!("T {} {} {:016x}\n", json.len(), removed.len(), checksum(&json, removed));
+        let opening = format!("T {} {} {:016x}\n", json.len(), removed.len(), checksum(&json, removed));
         self.append(&[opening.as_bytes(), &json, removed, b"\n"])
     }
 
     /// Closes the open record. This is not synced: without it, the files show what happened.
     pub fn close(&mut self, ending: Ending) -> io::Result<()> {
         let committed = self.committed + u64::from(ending == Ending::Committed);
-        self.append(&[
-            format!("={:<11} {:020} {committed:010}\n", ending.name(), self.size).as_bytes()
-        ])?;
+        self.append(&[format!("={:<11} {:020} {committed:010}\n", ending.name(), self.size).as_bytes()])?;
         self.committed = committed;
         Ok(())
     }
@@ -138,10 +126,7 @@ impl Journal {
         fault::step()?;
         self.file.seek(SeekFrom::Start(self.size))?;
         let mut writer = io::BufWriter::new(&self.file);
-        let written = pieces
-            .iter()
-            .try_for_each(|piece| writer.write_all(piece))
-            .and_then(|()| writer.flush());
+        let written = pieces.iter().try_for_each(|piece| writer.write_all(piece)).and_then(|()| writer.flush());
         drop(writer);
         match written {
             Ok(()) => self.size += pieces.iter().map(|piece| piece.len() as u64).sum::<u64>(),
@@ -182,10 +167,7 @@ fn checksum(json: &[u8], removed: &[u8]) -> u64 {
 fn has_header(file: &mut impl Read) -> io::Result<bool> {
     let mut start = Vec::with_capacity(HEADER.len() + 1);
     file.take(HEADER.len() as u64).read_to_end(&mut start)?;
-    if start.len() == HEADER.len()
-        && start != HEADER.as_bytes()
-        && start.starts_with(b"editgate journal ")
-    {
+    if start.len() == HEADER.len() && start != HEADER.as_bytes() && start.starts_with(b"editgate journal ") {
         return Err(io::Error::new(
             io::ErrorKind::InvalidData,
             "a later version of editgate wrote it; upgrade editgate",
@@ -230,8 +212,7 @@ fn scan(path: &Path) -> io::Result<(Vec<Entry>, u64)> {
 fn read_opening(reader: &mut impl BufRead) -> Option<(Vec<u8>, u64, u64)> {
     let mut line = String::new();
     reader.take(80).read_line(&mut line).ok()?;
-    let ["T", json_size, removed_size, sum] = line.split_ascii_whitespace().collect::<Vec<_>>()[..]
-    else {
+    let ["T", json_size, removed_size, sum] = line.split_ascii_whitespace().collect::<Vec<_>>()[..] else {
         return None;
     };
     let mut json = Vec::new();

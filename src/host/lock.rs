@@ -16,27 +16,15 @@ pub struct Lock(File);
 impl Lock {
     /// How long a writer waits for another.
     pub fn patience() -> Duration {
-        let configured =
-            std::env::var("EDITGATE_LOCK_WAIT").ok().and_then(|seconds| seconds.parse().ok());
-        configured
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-            .unwrap_or(DEFAULT_WAIT)
+        let configured = std::env::var("EDITGATE_LOCK_WAIT").ok().and_then(|seconds| seconds.parse().ok());
+        configured.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(DEFAULT_WAIT)
     }
 
     /// Locks the root folder itself, so that writers with different state folders still meet.
     /// Where a folder cannot be locked, as on Windows and NFS, a file in `state` stands in.
-    pub fn acquire(
-        root: &Root,
-        state: &State,
-        patience: Duration,
-    ) -> Result<Result<Self, Refusal>> {
-        let stand_in = || {
-            platform::private_file()
-                .create(true)
-                .write(true)
-                .truncate(false)
-                .open(state.folder().join("lock"))
-        };
+    pub fn acquire(root: &Root, state: &State, patience: Duration) -> Result<Result<Self, Refusal>> {
+        let stand_in =
+            || platform::private_file().create(true).write(true).truncate(false).open(state.folder().join("lock"));
         let locked = File::open(root.path())
             .and_then(|folder| Self::wait(folder, patience))
             .or_else(|_| Self::wait(stand_in()?, patience));

@@ -30,8 +30,7 @@ pub fn is_on_path(name: &str) -> bool {
 impl Root {
     /// The hook called `name`, if there is one.
     pub fn hook_file(&self, name: &str) -> Result<Option<HookFile>> {
-        let unusable =
-            |refusal: crate::model::Refusal| Error::Config(format!("{name}: {}", refusal.message));
+        let unusable = |refusal: crate::model::Refusal| Error::Config(format!("{name}: {}", refusal.message));
         let (source, _) = self.load(name)?.map_err(unusable)?;
         let (bytes, is_link) = match source.content {
             Content::Missing => return Ok(None),

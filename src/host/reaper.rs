@@ -5,33 +5,60 @@
 //! done for several files at once.
 
 use std::fs::File;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 /// How many files a commit may hold open, well within any limit on descriptors.
 pub const MOST_HELD: usize = 200;
-const FILES_A_THREAD: usize = 25;
+const FILES_A_THREAD: usize = 16;
 
-/// Dropping it waits for what is left.
+/// The threads of the last commit, if there was one. Dropping it waits for them.
 #[derive(Debug, Default)]
 pub struct Reaper(Mutex<Option<Vec<JoinHandle<()>>>>);
 
+/// The files that one commit has replaced.
+pub struct Replaced<'a> {
+    threads: MutexGuard<'a, Option<Vec<JoinHandle<()>>>>,
+    files: Vec<File>,
+    /// A first commit is most likely that of a command which ends with it.
+    is_first: bool,
+}
+
 impl Reaper {
-    pub fn release(&self, mut files: Vec<File>) {
+    /// Waits for the last commit's files, so that they never pile up.
+    pub fn begin(&self) -> Replaced<'_> {
         let mut threads = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // A first, small commit is most likely that of a command which ends with it.
-        let is_worth_threads = threads.is_some() || files.len() > FILES_A_THREAD;
-        let threads = threads.get_or_insert_default();
-        threads.drain(..).for_each(|thread| drop(thread.join()));
-        while is_worth_threads && !files.is_empty() {
-            let share = files.split_off(files.len().saturating_sub(FILES_A_THREAD));
-            threads.extend(thread::Builder::new().spawn(|| drop(share)));
+        let earlier = threads.replace(Vec::new());
+        let is_first = earlier.is_none();
+        earlier.into_iter().flatten().for_each(|thread| drop(thread.join()));
+        Replaced { threads, files: Vec::new(), is_first }
+    }
+}
+
+impl Replaced<'_> {
+    pub fn push(&mut self, file: Option<File>) {
+        self.files.extend(file);
+        if self.is_first && self.files.len() == FILES_A_THREAD {
+            self.hand_over();
+        }
+    }
+
+    fn hand_over(&mut self) {
+        let files = std::mem::take(&mut self.files);
+        self.threads.get_or_insert_default().extend(thread::Builder::new().spawn(|| drop(files)));
+    }
+}
+
+impl Drop for Replaced<'_> {
+    fn drop(&mut self) {
+        if !self.is_first && !self.files.is_empty() {
+            self.hand_over();
         }
     }
 }
 
 impl Drop for Reaper {
     fn drop(&mut self) {
-        self.release(Vec::new());
+        self.begin();
     }
 }

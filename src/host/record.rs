@@ -70,12 +70,7 @@ impl Fingerprint {
 
 impl Record {
     /// The record of `changes`, and the bytes that they remove.
-    pub fn new(
-        root: &Root,
-        files: &Files,
-        changes: &[FileChange],
-        about: About,
-    ) -> (Self, Vec<u8>) {
+    pub fn new(root: &Root, files: &Files, changes: &[FileChange], about: About) -> (Self, Vec<u8>) {
         let describe = |change: &FileChange| {
             let source = &files.sources[change.file];
             let is_same_file = change.like == Some(change.file) && change.content.file().is_some();
@@ -88,25 +83,16 @@ impl Record {
                     .filter(|&wanted| is_same_file && wanted != source.executable)
                     .map(|wanted| !wanted),
                 attributes: files.facts[change.file].attributes.clone().filter(|_| !is_same_file),
-                deltas: change
-                    .deltas
-                    .iter()
-                    .map(|delta| [delta.new.start, delta.new.len(), delta.old.len()])
-                    .collect(),
+                deltas: change.deltas.iter().map(|delta| [delta.new.start, delta.new.len(), delta.old.len()]).collect(),
             }
         };
         let (mut removed, mut folders) = (Vec::new(), BTreeSet::new());
         for change in changes {
             let Source { path, content, .. } = &files.sources[change.file];
-            change
-                .deltas
-                .iter()
-                .for_each(|delta| removed.extend_from_slice(&content.bytes()[delta.old.clone()]));
+            change.deltas.iter().for_each(|delta| removed.extend_from_slice(&content.bytes()[delta.old.clone()]));
             if *content == Content::Missing {
                 folders.extend(
-                    path.rmatch_indices('/')
-                        .map(|(end, _)| &path[..end])
-                        .take_while(|folder| !root.exists(folder)),
+                    path.rmatch_indices('/').map(|(end, _)| &path[..end]).take_while(|folder| !root.exists(folder)),
                 );
             }
         }
@@ -127,25 +113,13 @@ impl Record {
     /// within one file system.
     pub fn staged_path(&self, position: usize) -> String {
         let path = &self.files[position].path;
-        format!(
-            "{}.editgate-{}-{position}.tmp",
-            &path[..path.rfind('/').map_or(0, |end| end + 1)],
-            self.id
-        )
+        format!("{}.editgate-{}-{position}.tmp", &path[..path.rfind('/').map_or(0, |end| end + 1)], self.id)
     }
 
     /// Each file with its share of the `removed` bytes.
-    pub fn with_removed<'a>(
-        &'a self,
-        mut removed: &'a [u8],
-    ) -> impl Iterator<Item = (&'a FileRecord, &'a [u8])> {
+    pub fn with_removed<'a>(&'a self, mut removed: &'a [u8]) -> impl Iterator<Item = (&'a FileRecord, &'a [u8])> {
         self.files.iter().map(move |file| {
-            (
-                file,
-                removed
-                    .split_off(..file.deltas.iter().map(|delta| delta[2]).sum())
-                    .unwrap_or_default(),
-            )
+            (file, removed.split_off(..file.deltas.iter().map(|delta| delta[2]).sum()).unwrap_or_default())
         })
     }
 }
@@ -163,15 +137,11 @@ impl FileRecord {
         if Fingerprint::of(&source.content) != self.after {
             return None;
         }
-        let (now, mut bytes, mut deltas, mut copied) =
-            (source.content.bytes(), Vec::new(), Vec::new(), 0);
+        let (now, mut bytes, mut deltas, mut copied) = (source.content.bytes(), Vec::new(), Vec::new(), 0);
         for &[start, new_size, old_size] in &self.deltas {
             bytes.extend_from_slice(now.get(copied..start)?);
             copied = start.checked_add(new_size)?;
-            deltas.push(Change {
-                old: start..copied,
-                new: bytes.len()..bytes.len().checked_add(old_size)?,
-            });
+            deltas.push(Change { old: start..copied, new: bytes.len()..bytes.len().checked_add(old_size)? });
             bytes.extend_from_slice(removed.split_off(..old_size)?);
         }
         bytes.extend_from_slice(now.get(copied..)?);

@@ -19,14 +19,10 @@ pub fn recover(root: &Root, journal: &mut Journal, entry: &Entry) -> Result<Vec<
     let failed = || Error::io("recover transaction", &record.id);
     let mut is_complete = !record.about.has_checks;
     for (position, file) in record.files.iter().enumerate() {
-        let is_untouched = || {
-            root.load(&file.path)
-                .is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| file.is_before(&source)))
-        };
+        let is_untouched =
+            || root.load(&file.path).is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| file.is_before(&source)));
         let changes = file.before != file.after || file.was_executable.is_some();
-        is_complete = is_complete
-            && !root.exists(&record.staged_path(position))
-            && !(changes && is_untouched());
+        is_complete = is_complete && !root.exists(&record.staged_path(position)) && !(changes && is_untouched());
     }
     // Its caller may have been told that it succeeded, so a complete one has to stand.
     if is_complete {
@@ -37,22 +33,16 @@ pub fn recover(root: &Root, journal: &mut Journal, entry: &Entry) -> Result<Vec<
     }
     let left = roll_back(root, record, &entry.removed().map_err(failed())?)?;
     journal.close(Ending::Interrupted).map_err(failed())?;
-    Ok([format!("transaction {} was interrupted, and is now rolled back", record.id)]
-        .into_iter()
-        .chain(left)
-        .collect())
+    Ok([format!("transaction {} was interrupted, and is now rolled back", record.id)].into_iter().chain(left).collect())
 }
 
 /// Restores every file of `record`. Says which it left alone, if any.
 pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<String>> {
     // First, since a full disk needs their room.
-    for staged in (0..record.files.len())
-        .map(|position| record.staged_path(position))
-        .filter(|staged| root.exists(staged))
+    for staged in
+        (0..record.files.len()).map(|position| record.staged_path(position)).filter(|staged| root.exists(staged))
     {
-        fault::step()
-            .and_then(|()| root.dir().remove_file(&staged))
-            .map_err(Error::io("remove", &staged))?;
+        fault::step().and_then(|()| root.dir().remove_file(&staged)).map_err(Error::io("remove", &staged))?;
     }
     let mut left = Vec::new();
     let files: Vec<_> = record.with_removed(removed).enumerate().collect();
@@ -61,26 +51,20 @@ pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<
         if loaded.as_ref().is_some_and(|(source, _)| file.is_before(source)) {
             continue;
         }
-        let Some(((source, facts), change)) = loaded
-            .as_ref()
-            .and_then(|loaded| Some((loaded, file.reversal(0, &loaded.0, removed)?)))
+        let Some(((source, facts), change)) =
+            loaded.as_ref().and_then(|loaded| Some((loaded, file.reversal(0, &loaded.0, removed)?)))
         else {
             left.push(file.path.as_str());
             continue;
         };
         let staged = record.staged_path(position);
         let restore = || -> io::Result<bool> {
-            root.dir()
-                .create_dir_all(file.path.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+            root.dir().create_dir_all(file.path.rsplit_once('/').map_or("", |(folder, _)| folder))?;
             let attributes = file.attributes.as_ref().or(facts.attributes.as_ref());
             let written = stage(root, &staged, &change.content, attributes, change.executable)?;
             written.map(|written| written.file.sync_all()).transpose()?;
             let is_unchanged = root.is_unchanged(source, facts);
-            if is_unchanged {
-                swap(root, &staged, &file.path, &change.content).map(|()| true)
-            } else {
-                Ok(false)
-            }
+            if is_unchanged { swap(root, &staged, &file.path, &change.content).map(|()| true) } else { Ok(false) }
         };
         let restored = restore();
         let _ = root.dir().remove_file(&staged);
@@ -91,14 +75,10 @@ pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<
     remove_empty_folders(root, &record.folders);
     sync_folders(root, record.files.iter().map(|file| &file.path))
         .map_err(Error::io("roll back transaction", &record.id))?;
-    let more = left
-        .len()
-        .checked_sub(LISTED + 1)
-        .map_or(String::new(), |more| format!(" and {} more", more + 1));
+    let more = left.len().checked_sub(LISTED + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
     left.truncate(LISTED);
-    Ok((!left.is_empty()).then(|| {
-        format!("left alone, since something else has changed them: {}{more}", left.join(", "))
-    }))
+    Ok((!left.is_empty())
+        .then(|| format!("left alone, since something else has changed them: {}{more}", left.join(", "))))
 }
 
 /// Removes those of `folders`, outermost first, that hold nothing.

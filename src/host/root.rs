@@ -61,11 +61,7 @@ impl Files {
 
     /// Adds a file that is gone, so that a change can take its `attributes`. Gives its index.
     pub fn remember(&mut self, attributes: Attributes) -> usize {
-        let source = Source {
-            path: String::new(),
-            content: Content::Missing,
-            executable: attributes.is_executable(),
-        };
+        let source = Source { path: String::new(), content: Content::Missing, executable: attributes.is_executable() };
         self.push((source, Facts { attributes: Some(attributes), ..Facts::default() }))
     }
 }
@@ -79,8 +75,7 @@ impl Root {
 
     /// The git work tree that holds `folder`, or else `folder`. Relative paths start at `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let base =
-            fs::canonicalize(folder).map_err(Error::io("open the folder", folder.display()))?;
+        let base = fs::canonicalize(folder).map_err(Error::io("open the folder", folder.display()))?;
         let top = base.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&base);
         Self::new(top.to_owned(), base)
     }
@@ -88,9 +83,7 @@ impl Root {
     fn new(path: PathBuf, base: PathBuf) -> Result<Self> {
         let dir = Dir::open_ambient_dir(&path, cap_std::ambient_authority())
             .map_err(Error::io("open the root", path.display()))?;
-        let state_home = std::env::var_os("EDITGATE_STATE_DIR")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from);
+        let state_home = std::env::var_os("EDITGATE_STATE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
         Ok(Self { dir, path, base, state_home, reaper: Reaper::default() })
     }
 
@@ -125,10 +118,7 @@ impl Root {
                 {
                     symlinks += 1;
                     if symlinks > MOST_SYMLINKS {
-                        return Err(Refusal::new(
-                            Code::NotAFile,
-                            "its symlinks go round in a loop",
-                        ));
+                        return Err(Refusal::new(Code::NotAFile, "its symlinks go round in a loop"));
                     }
                     at.pop();
                     rest = target.join(components.as_path());
@@ -140,22 +130,13 @@ impl Root {
         let outside = || {
             Refusal::new(
                 Code::OutsideRoot,
-                format!(
-                    "it leads out of the root, {}; only files under it can be used",
-                    self.path.display()
-                ),
+                format!("it leads out of the root, {}; only files under it can be used", self.path.display()),
             )
         };
-        let names =
-            at.strip_prefix(&self.path).map_err(|_| outside())?.iter().map(|name| name.to_str());
+        let names = at.strip_prefix(&self.path).map_err(|_| outside())?.iter().map(|name| name.to_str());
         let names: Option<Vec<_>> = names.collect();
         Ok(names
-            .ok_or_else(|| {
-                Refusal::new(
-                    Code::Encoding,
-                    "it leads to a name that is not UTF-8; rename that file",
-                )
-            })?
+            .ok_or_else(|| Refusal::new(Code::Encoding, "it leads to a name that is not UTF-8; rename that file"))?
             .join("/"))
     }
 
@@ -167,13 +148,7 @@ impl Root {
     /// The bytes of the file that `path`, from the root, leads to.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
         let path = self.locate(self.path.join(path), true).map_err(|refusal| refusal.message)?;
-        match self
-            .load(&path)
-            .map_err(|error| error.to_string())?
-            .map_err(|refusal| refusal.message)?
-            .0
-            .content
-        {
+        match self.load(&path).map_err(|error| error.to_string())?.map_err(|refusal| refusal.message)?.0.content {
             Content::File(bytes) => Ok(bytes),
             _ => Err("there is no such file".into()),
         }
@@ -229,8 +204,7 @@ impl Root {
 
     /// Whether the path still has the stamp that it was read with.
     pub(super) fn has_same_stamp(&self, source: &Source, facts: &Facts) -> bool {
-        self.dir.symlink_metadata(&source.path).ok().as_ref().map(platform::identity)
-            == facts.identity
+        self.dir.symlink_metadata(&source.path).ok().as_ref().map(platform::identity) == facts.identity
     }
 
     /// Whether the path is as it was read. Where the stamp cannot tell, the bytes do.
@@ -238,10 +212,8 @@ impl Root {
         let has_same_bytes = || {
             let mut file = platform::open_to_read(&self.dir, source.path.as_ref()).ok()?;
             let mut buffer = [0; 1 << 15];
-            let mut is_same = |chunk: &[u8]| {
-                file.read_exact(&mut buffer[..chunk.len()]).is_ok()
-                    && buffer[..chunk.len()] == *chunk
-            };
+            let mut is_same =
+                |chunk: &[u8]| file.read_exact(&mut buffer[..chunk.len()]).is_ok() && buffer[..chunk.len()] == *chunk;
             source.content.bytes().chunks(1 << 15).all(&mut is_same).then_some(())
         };
         self.has_same_stamp(source, facts) && (!facts.is_fresh || has_same_bytes().is_some())
@@ -252,10 +224,6 @@ fn is_fresh(metadata: &Metadata) -> bool {
     let Ok(modified) = metadata.modified().map(cap_std::time::SystemTime::into_std) else {
         return true;
     };
-    let has_fractions = modified
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .is_ok_and(|since| since.subsec_nanos() != 0);
-    modified
-        .elapsed()
-        .map_or(true, |age| age < if has_fractions { FINE_CLOCK_TICK } else { COARSE_CLOCK_TICK })
+    let has_fractions = modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() != 0);
+    modified.elapsed().map_or(true, |age| age < if has_fractions { FINE_CLOCK_TICK } else { COARSE_CLOCK_TICK })
 }

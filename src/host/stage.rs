@@ -27,18 +27,11 @@ pub fn stage(
         Content::Missing => Ok(None),
         Content::Link(target) => platform::symlink(root.dir(), target, staged).map(|()| None),
         Content::File(bytes) => {
-            let attributes =
-                attributes.map(|attributes| attributes.clone().with_executable(executable));
-            let mut file = platform::create(
-                root.dir(),
-                staged,
-                attributes.as_ref(),
-                executable == Some(true),
-            )?;
+            let attributes = attributes.map(|attributes| attributes.clone().with_executable(executable));
+            let mut file = platform::create(root.dir(), staged, attributes.as_ref(), executable == Some(true))?;
             fault::step()?;
             file.write_all(bytes)?;
-            let has_owner = attributes
-                .map_or(Ok(true), |attributes| platform::set_attributes(&file, &attributes))?;
+            let has_owner = attributes.map_or(Ok(true), |attributes| platform::set_attributes(&file, &attributes))?;
             Ok(Some(Staged { file, has_owner }))
         }
     }
@@ -56,15 +49,12 @@ pub fn swap(root: &Root, staged: &str, path: &str, content: &Content) -> io::Res
 /// Makes the renames among `paths` durable.
 pub fn sync_folders<'a>(root: &Root, paths: impl Iterator<Item = &'a String>) -> io::Result<()> {
     fault::step()?;
-    let mut folders: Vec<_> =
-        paths.map(|path| path.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect();
+    let mut folders: Vec<_> = paths.map(|path| path.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect();
     folders.sort_unstable();
     folders.dedup();
     let synced = crate::parallel::map(&folders, |folder| platform::sync_folder(root.dir(), folder));
     synced
         .into_iter()
-        .filter(|result| {
-            !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
-        })
+        .filter(|result| !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound))
         .collect()
 }

@@ -25,10 +25,7 @@ pub struct State {
 /// A short name that is easy to read out and to type.
 pub fn new_id() -> String {
     const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
-    let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(
-        &std::hash::RandomState::new(),
-        0,
-    ));
+    let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
     (0..6).map(|_| char::from(LETTERS[random.usize(..LETTERS.len())])).collect()
 }
 
@@ -46,19 +43,14 @@ impl State {
                 Err(error) => first_error.get_or_insert((folder, error)),
             };
         }
-        let (folder, error) =
-            first_error.unwrap_or((PathBuf::new(), io::ErrorKind::NotFound.into()));
-        Err(Error::io(
-            "keep a journal (set EDITGATE_STATE_DIR to a folder of your own) in",
-            folder.display(),
-        )(error))
+        let (folder, error) = first_error.unwrap_or((PathBuf::new(), io::ErrorKind::NotFound.into()));
+        Err(Error::io("keep a journal (set EDITGATE_STATE_DIR to a folder of your own) in", folder.display())(error))
     }
 
     /// The folder that `open` would give, if it is there already.
     pub fn existing(root: &Root) -> Option<Self> {
-        let is_usable = |folder: &PathBuf| {
-            platform::require_private(folder).is_ok() && journal::open_for_writing(folder).is_ok()
-        };
+        let is_usable =
+            |folder: &PathBuf| platform::require_private(folder).is_ok() && journal::open_for_writing(folder).is_ok();
         Self::candidates(root).into_iter().find(is_usable).map(|folder| Self { folder })
     }
 
@@ -87,11 +79,8 @@ impl State {
     }
 
     pub fn refusals(&self) -> Vec<LogEntry> {
-        let text =
-            REFUSAL_FILES.map(|name| fs::read(self.folder.join(name)).unwrap_or_default()).concat();
-        text.split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .collect()
+        let text = REFUSAL_FILES.map(|name| fs::read(self.folder.join(name)).unwrap_or_default()).concat();
+        text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 
     /// Keeps `batch` for a day, and gives its id.
@@ -99,27 +88,16 @@ impl State {
         let (folder, id) = (self.folder.join("retry"), new_id());
         platform::create_private_folder(&folder)?;
         if fastrand::u32(..SWEEP_EVERY) == 0 {
-            for expired in fs::read_dir(&folder)?
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| is_expired(path))
-            {
+            for expired in fs::read_dir(&folder)?.flatten().map(|entry| entry.path()).filter(|path| is_expired(path)) {
                 let _ = fs::remove_file(expired);
             }
         }
-        platform::private_file()
-            .write(true)
-            .create_new(true)
-            .open(folder.join(&id))?
-            .write_all(batch)?;
+        platform::private_file().write(true).create_new(true).open(folder.join(&id))?.write_all(batch)?;
         Ok(id)
     }
 
     pub fn kept_for_retry(&self, id: &str) -> Option<Value> {
-        let path = id
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric())
-            .then(|| self.folder.join("retry").join(id))?;
+        let path = id.bytes().all(|byte| byte.is_ascii_alphanumeric()).then(|| self.folder.join("retry").join(id))?;
         serde_json::from_slice(&fs::read(&path).ok().filter(|_| !is_expired(&path))?).ok()
     }
 

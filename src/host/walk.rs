@@ -67,8 +67,7 @@ impl Root {
             if entry.depth() == 0 {
                 return (None, WalkState::Continue);
             }
-            if VERSION_CONTROL.iter().any(|name| entry.file_name() == *name)
-                || is_excluded(&self.name_of(entry.path()))
+            if VERSION_CONTROL.iter().any(|name| entry.file_name() == *name) || is_excluded(&self.name_of(entry.path()))
             {
                 return (None, WalkState::Skip);
             }
@@ -92,8 +91,8 @@ impl Root {
             .build_parallel()
             .run(|| {
                 Box::new(|entry| {
-                    let (found, next) = entry
-                        .map_or_else(|error| (unlisted(error, folder), WalkState::Continue), visit);
+                    let (found, next) =
+                        entry.map_or_else(|error| (unlisted(error, folder), WalkState::Continue), visit);
                     let _ = found.map(|found| sender.send(found));
                     next
                 })
@@ -127,11 +126,7 @@ impl Root {
 }
 
 /// All of `source`, which should have `size` bytes, unless `probe` declines it.
-pub(super) fn read_probed(
-    mut source: impl Read,
-    size: u64,
-    probe: Probe,
-) -> io::Result<Option<Vec<u8>>> {
+pub(super) fn read_probed(mut source: impl Read, size: u64, probe: Probe) -> io::Result<Option<Vec<u8>>> {
     let (mut bytes, limit) = (Vec::new(), limits::FILE_BYTES as u64);
     if let Some(is_wanted) = probe {
         bytes.reserve(HEAD_BYTES as usize);

@@ -55,10 +55,7 @@ fn settings(host: Host) -> Vec<Settings> {
     match host {
         Host::Claude => vec![
             file(".mcp.json", vec![server(typed(&["mcp"]))]),
-            file(
-                ".claude/settings.json",
-                vec![hook("PreToolUse", "Edit|MultiEdit|Write", &command, 30)],
-            ),
+            file(".claude/settings.json", vec![hook("PreToolUse", "Edit|MultiEdit|Write", &command, 30)]),
         ],
         Host::Codex => vec![
             file(
@@ -78,15 +75,11 @@ fn settings(host: Host) -> Vec<Settings> {
             vec![file(".gemini/settings.json", vec![server(plain), hook])]
         }
         Host::Cursor => {
-            let hook =
-                |event| Entry::Hook(event, json!({ "command": command, "matcher": "Write" }));
+            let hook = |event| Entry::Hook(event, json!({ "command": command, "matcher": "Write" }));
             let version = Entry::Member("/version", 1.into());
             vec![
                 // Cursor does not promise to start a server in the project.
-                file(
-                    ".cursor/mcp.json",
-                    vec![server(typed(&["mcp", "--root", "${workspaceFolder}"]))],
-                ),
+                file(".cursor/mcp.json", vec![server(typed(&["mcp", "--root", "${workspaceFolder}"]))]),
                 file(".cursor/hooks.json", vec![version, hook("preToolUse"), hook("postToolUse")]),
             ]
         }
@@ -112,9 +105,8 @@ impl Settings {
             let entries = self.entries.into_iter();
             entries.filter_map(|entry| entry.missing_from(&present).transpose()).collect()
         });
-        let missing: Vec<_> = missing.map_err(|cause| {
-            Error::Config(format!("{} cannot be used; mend it first: {cause}", self.path))
-        })?;
+        let missing: Vec<_> =
+            missing.map_err(|cause| Error::Config(format!("{} cannot be used; mend it first: {cause}", self.path)))?;
         let sets = missing.into_iter().map(|(key, value)| Action::Set { key, value });
         let start = match text {
             Some(_) => None,
@@ -129,12 +121,10 @@ impl Settings {
 /// The cause quotes nothing, since settings hold keys and tokens.
 fn parse(text: &str, is_toml: bool) -> Result<Value, String> {
     if is_toml {
-        let table: toml::Table =
-            toml::from_str(text).map_err(|error| error.message().to_owned())?;
+        let table: toml::Table = toml::from_str(text).map_err(|error| error.message().to_owned())?;
         serde_json::to_value(table).map_err(|error| error.to_string())
     } else {
-        jsonc_parser::parse_to_serde_value(text, &Default::default())
-            .map_err(|error| error.to_string())
+        jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(|error| error.to_string())
     }
 }
 
@@ -161,9 +151,7 @@ fn runs_the_hook(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(runs_the_hook),
         Value::Object(fields) => fields.values().any(runs_the_hook),
-        Value::String(command) => {
-            command.split_once("editgate").is_some_and(|(_, rest)| rest.contains(" hook "))
-        }
+        Value::String(command) => command.split_once("editgate").is_some_and(|(_, rest)| rest.contains(" hook ")),
         _ => false,
     }
 }

@@ -36,14 +36,10 @@ pub fn git(workspace: &Workspace) -> Result<Installed> {
     let outcome = (!edits.is_empty()).then(|| hooks.apply(Request::new(edits))).transpose()?;
     if let Some(id) = outcome.as_ref().and_then(|outcome| outcome.transaction_id.as_ref()) {
         if !is_private && !is_versioned {
-            advice.push(
-                "core.hooksPath is outside this repository: all that share it get the hook".into(),
-            );
+            advice.push("core.hooksPath is outside this repository: all that share it get the hook".into());
         }
         let folder = shell_word(&shown(workspace, &folder));
-        advice.push(format!(
-            "git commit now runs editgate; to take that back: editgate --root {folder} undo {id}"
-        ));
+        advice.push(format!("git commit now runs editgate; to take that back: editgate --root {folder} undo {id}"));
     }
     Ok(Installed { outcome, advice })
 }
@@ -73,26 +69,18 @@ fn create(body: &str) -> Operation {
     Operation::new(HOOK, Action::Create { new_text, executable: Some(true) })
 }
 
-fn amend(
-    hooks: &Workspace,
-    hook: &HookFile,
-    block: &str,
-    is_husky: bool,
-    advice: &mut Vec<String>,
-) -> Vec<Operation> {
+fn amend(hooks: &Workspace, hook: &HookFile, block: &str, is_husky: bool, advice: &mut Vec<String>) -> Vec<Operation> {
     let is_run = hook.is_executable || is_husky;
     let enable = (!is_run).then(|| Operation::new(HOOK, Action::Chmod { executable: true }));
     if let Some(present) = own_lines(&hook.text) {
         // Only the way to the program is brought up to date. The rest may be the user's choice.
         let way = |block: &str| block.lines().nth(1).unwrap_or_default().to_owned();
-        let is_stale =
-            !hook.is_link && way(present).starts_with("editgate=") && way(present) != way(block);
+        let is_stale = !hook.is_link && way(present).starts_with("editgate=") && way(present) != way(block);
         let mut update = Operation::replace(HOOK, way(present), way(block));
         update.controls.match_policy = MatchPolicy::Exact;
         return is_stale.then_some(update).into_iter().chain(enable).collect();
     }
-    let runs_check =
-        |line: &str| !line.trim_start().starts_with('#') && line.contains("editgate check");
+    let runs_check = |line: &str| !line.trim_start().starts_with('#') && line.contains("editgate check");
     if is_run && hook.text.lines().any(runs_check) {
         return Vec::new();
     }
@@ -110,12 +98,9 @@ fn amend(
         _ => format!("{HOOK}.before-editgate-{number}"),
     });
     let to = names.find(|name| !hooks.disk().exists(name)).unwrap_or_default();
-    let chain = format!(
-        "earlier=\"$(dirname \"$0\")/{to}\"\nif [ -x \"$earlier\" ]; then\n    exec \"$earlier\" \"$@\"\nfi\n"
-    );
-    advice.push(format!(
-        "the hook that was there is now {to}, and runs after editgate if it is executable"
-    ));
+    let chain =
+        format!("earlier=\"$(dirname \"$0\")/{to}\"\nif [ -x \"$earlier\" ]; then\n    exec \"$earlier\" \"$@\"\nfi\n");
+    advice.push(format!("the hook that was there is now {to}, and runs after editgate if it is executable"));
     vec![Operation::new(HOOK, Action::Move { to }), create(&format!("{block}{chain}"))]
 }
 
@@ -127,7 +112,5 @@ fn own_lines(script: &str) -> Option<&str> {
 fn is_shell_script(text: &str) -> bool {
     let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
     let mut programs = shebang.split_whitespace().filter_map(|word| word.rsplit('/').next());
-    programs
-        .find(|word| *word != "env" && !word.starts_with('-'))
-        .is_some_and(|it| SHELLS.contains(&it))
+    programs.find(|word| *word != "env" && !word.starts_with('-')).is_some_and(|it| SHELLS.contains(&it))
 }

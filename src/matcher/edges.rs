@@ -31,10 +31,7 @@ pub fn is_exact(text: &[u8], place: &Range<usize>) -> bool {
     let needle = &text[place.clone()];
     let indent = indentation(needle).len();
     let is_indented = indent > 0 && !ends_line(needle, indent);
-    if is_indented
-        && !starts_line(text, place.start)
-        && starts_line(text, skip_spacing_back(text, place.start))
-    {
+    if is_indented && !starts_line(text, place.start) && starts_line(text, skip_spacing_back(text, place.start)) {
         return false;
     }
     is_whole_words(text, place) || needle.iter().all(|&byte| is_word(byte))

@@ -31,8 +31,7 @@ pub fn windows(
     let slack = if needle.is_ascii() && text.is_ascii() { bound } else { bound * 4 };
     let mut work = BASE_WORK + text.len() * WORK_PER_BYTE;
     let mut found: Vec<(usize, Range<usize>)> = Vec::new();
-    let is_edge =
-        |at: usize| !splits_word(text, at) && text.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    let is_edge = |at: usize| !splits_word(text, at) && text.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
     for start in candidate_starts(text, needle, bound, slack) {
         if text[start].is_ascii_whitespace() || !is_edge(start) {
             continue;
@@ -41,9 +40,7 @@ pub fn windows(
         if work == 0 {
             return Err(TooManyCandidates);
         }
-        ends.retain(|&(_, size)| {
-            size > 0 && !text[start + size - 1].is_ascii_whitespace() && is_edge(start + size)
-        });
+        ends.retain(|&(_, size)| size > 0 && !text[start + size - 1].is_ascii_whitespace() && is_edge(start + size));
         if slack > bound {
             ends.retain_mut(|(distance, size)| {
                 let window: Vec<char> = text[start..start + *size].chars().collect();
@@ -59,9 +56,7 @@ pub fn windows(
         else {
             continue;
         };
-        let rank = |distance: usize, window: &Range<usize>| {
-            (distance, window.len().abs_diff(needle.len()))
-        };
+        let rank = |distance: usize, window: &Range<usize>| (distance, window.len().abs_diff(needle.len()));
         let is_full = found.len() == enough;
         match found.last_mut() {
             // The same place, with a word more or less at its start.
@@ -81,14 +76,8 @@ pub fn windows(
     Ok(found.into_iter().map(|(_, window)| window).collect())
 }
 
-fn candidate_starts(
-    text: &[u8],
-    needle: &[u8],
-    bound: usize,
-    slack: usize,
-) -> impl Iterator<Item = usize> {
-    let offsets: Vec<usize> =
-        needle.char_indices().map(|(start, ..)| start).chain([needle.len()]).collect();
+fn candidate_starts(text: &[u8], needle: &[u8], bound: usize, slack: usize) -> impl Iterator<Item = usize> {
+    let offsets: Vec<usize> = needle.char_indices().map(|(start, ..)| start).chain([needle.len()]).collect();
     let cut = |piece: usize| offsets[piece * (offsets.len() - 1) / (bound + 1)];
     let mut is_candidate = vec![false; text.len()];
     for piece in 0..=bound {
@@ -97,19 +86,11 @@ fn candidate_starts(
             is_candidate[at.saturating_sub(cut(piece) + slack).min(end)..end].fill(true);
         }
     }
-    is_candidate
-        .into_iter()
-        .enumerate()
-        .filter_map(|(start, is_candidate)| is_candidate.then_some(start))
+    is_candidate.into_iter().enumerate().filter_map(|(start, is_candidate)| is_candidate.then_some(start))
 }
 
 /// The distance and size of each prefix of `text` that is within `bound` edits of `needle`.
-fn prefixes_within<T: Eq>(
-    text: &[T],
-    needle: &[T],
-    bound: usize,
-    work: &mut usize,
-) -> Vec<(usize, usize)> {
+fn prefixes_within<T: Eq>(text: &[T], needle: &[T], bound: usize, work: &mut usize) -> Vec<(usize, usize)> {
     // For each diagonal (text offset - needle offset + bound + 1), how much of the needle fits.
     let mut reached: Vec<Option<usize>> = vec![None; 2 * bound + 3];
     let mut prefixes = Vec::new();
@@ -135,12 +116,6 @@ fn prefixes_within<T: Eq>(
 }
 
 fn common_run<T: Eq>(a: &[T], b: &[T]) -> usize {
-    let whole = 16
-        * a.as_chunks::<16>()
-            .0
-            .iter()
-            .zip(b.as_chunks::<16>().0)
-            .take_while(|(a, b)| a == b)
-            .count();
+    let whole = 16 * a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0).take_while(|(a, b)| a == b).count();
     whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
 }

@@ -32,10 +32,7 @@ impl Unit {
             }
             above = indent;
         }
-        let width = (0..counts.len())
-            .rev()
-            .max_by_key(|&width| counts[width])
-            .filter(|&width| counts[width] > 0)?;
+        let width = (0..counts.len()).rev().max_by_key(|&width| counts[width]).filter(|&width| counts[width] > 0)?;
         Some(if width == 0 { Self::Tab } else { Self::Spaces(width) })
     }
 }
@@ -57,11 +54,7 @@ pub struct Mapping<'a> {
 impl<'a> Mapping<'a> {
     /// Learns from `pairs` of the edit's and the file's indentation. The edit's `lines` and the
     /// file's `unit` choose among rules that fit equally.
-    pub fn learn(
-        pairs: &[(&'a [u8], &'a [u8])],
-        lines: [&[&[u8]]; 2],
-        unit: Option<Unit>,
-    ) -> Option<Self> {
+    pub fn learn(pairs: &[(&'a [u8], &'a [u8])], lines: [&[&[u8]]; 2], unit: Option<Unit>) -> Option<Self> {
         let seen: BTreeMap<_, _> = pairs.iter().copied().collect();
         if pairs.iter().any(|(edit, file)| seen[edit] != *file) {
             return None;
@@ -73,11 +66,7 @@ impl<'a> Mapping<'a> {
         let file_tabs = seen.values().any(|file| file.contains(&b'\t'))
             || seen.values().all(|file| file.is_empty()) && unit == Some(Unit::Tab);
         let width = || {
-            best_width(
-                &seen,
-                lines,
-                if file_tabs { Some(Unit::Tab) } else { unit.filter(|unit| *unit != Unit::Tab) },
-            )
+            best_width(&seen, lines, if file_tabs { Some(Unit::Tab) } else { unit.filter(|unit| *unit != Unit::Tab) })
         };
         let rule = if edit_tabs == file_tabs {
             rescaled_block(&seen, lines[1], unit).or_else(|| shift(&seen)).or_else(width)
@@ -119,9 +108,7 @@ impl<'a> Mapping<'a> {
                 let (levels, rest) = (columns / from, columns % from);
                 Some(match to {
                     Unit::Tab => [b"\t".repeat(levels), b" ".repeat(rest)].concat(),
-                    Unit::Spaces(to) => {
-                        b" ".repeat(levels * to + if rest < to { rest } else { rest * to / from })
-                    }
+                    Unit::Spaces(to) => b" ".repeat(levels * to + if rest < to { rest } else { rest * to / from }),
                 })
             }
         }
@@ -132,9 +119,8 @@ impl Rule<'_> {
     fn misfits(self, lines: &[&[u8]]) -> usize {
         let Self::Width { from, shift, .. } = self else { return 0 };
         // One column over is the usual place of a doc comment's stars.
-        let misfits = |line: &&&[u8]| {
-            columns(lead(line), from).checked_add_signed(shift).is_none_or(|at| at % from > 1)
-        };
+        let misfits =
+            |line: &&&[u8]| columns(lead(line), from).checked_add_signed(shift).is_none_or(|at| at % from > 1);
         lines.iter().filter(|line| !is_blank(line)).filter(misfits).count()
     }
 }
@@ -162,19 +148,13 @@ fn shift<'a>(seen: &BTreeMap<&'a [u8], &'a [u8]>) -> Option<Rule<'a>> {
 
 /// One matched level fits a shift and another width alike. It is the width only if the edit
 /// opens a block by a step of its own, and is as many of its steps deep as the file is.
-fn rescaled_block<'a>(
-    seen: &BTreeMap<&[u8], &[u8]>,
-    new: &[&[u8]],
-    unit: Option<Unit>,
-) -> Option<Rule<'a>> {
+fn rescaled_block<'a>(seen: &BTreeMap<&[u8], &[u8]>, new: &[&[u8]], unit: Option<Unit>) -> Option<Rule<'a>> {
     let (Some(Unit::Spaces(to)), 1) = (unit, seen.len()) else { return None };
     let (edit, file) = seen.first_key_value()?;
-    let opens_block = |line: &[u8]| {
-        matches!(line.trim_ascii_end(), [.., b'{' | b'[' | b'>'] | [.., b')' | b'a'..=b'z', b':'])
-    };
+    let opens_block =
+        |line: &[u8]| matches!(line.trim_ascii_end(), [.., b'{' | b'[' | b'>'] | [.., b')' | b'a'..=b'z', b':']);
     let from = steps(new, 8).filter(|(above, _)| opens_block(above)).map(|(_, step)| step).min()?;
-    let is_scaled =
-        WIDTHS.contains(&from) && edit.len() % from == 0 && edit.len() / from * to == file.len();
+    let is_scaled = WIDTHS.contains(&from) && edit.len() % from == 0 && edit.len() / from * to == file.len();
     is_scaled.then_some(Rule::Width { from, to: Unit::Spaces(to), shift: 0 })
 }
 
@@ -189,13 +169,8 @@ fn steps<'a>(lines: &'a [&'a [u8]], tab: usize) -> impl Iterator<Item = (&'a [u8
     })
 }
 
-fn best_width<'a>(
-    seen: &BTreeMap<&[u8], &[u8]>,
-    lines: [&[&[u8]]; 2],
-    unit: Option<Unit>,
-) -> Option<Rule<'a>> {
-    let units =
-        if unit == Some(Unit::Tab) { vec![Unit::Tab] } else { WIDTHS.map(Unit::Spaces).to_vec() };
+fn best_width<'a>(seen: &BTreeMap<&[u8], &[u8]>, lines: [&[&[u8]]; 2], unit: Option<Unit>) -> Option<Rule<'a>> {
+    let units = if unit == Some(Unit::Tab) { vec![Unit::Tab] } else { WIDTHS.map(Unit::Spaces).to_vec() };
     let candidates = WIDTHS.into_iter().flat_map(|from| units.iter().map(move |&to| (from, to)));
     let fitting = candidates.filter_map(|(from, to)| {
         // The file's indentation in the edit's columns: odd spaces as they are, or to scale.
@@ -203,18 +178,12 @@ fn best_width<'a>(
             Unit::Tab => [columns(file, from); 2],
             Unit::Spaces(to) => [file.len() / to * from + file.len() % to, file.len() * from / to],
         };
-        let shifts = |(edit, file): (&&[u8], &&[u8])| {
-            depths(file).map(|depth| depth as isize - columns(edit, from) as isize)
-        };
+        let shifts =
+            |(edit, file): (&&[u8], &&[u8])| depths(file).map(|depth| depth as isize - columns(edit, from) as isize);
         let shift = shifts(seen.first_key_value()?)[0];
         let rule = Rule::Width { from, to, shift };
         let step = lines.iter().flat_map(|lines| steps(lines, from)).map(|(_, step)| step).min();
-        let rank = (
-            rule.misfits(lines[1]),
-            step.is_some_and(|step| step != from),
-            shift != 0,
-            Some(to) != unit,
-        );
+        let rank = (rule.misfits(lines[1]), step.is_some_and(|step| step != from), shift != 0, Some(to) != unit);
         seen.iter().all(|pair| shifts(pair).contains(&shift)).then_some((rank, rule))
     });
     fitting.min_by_key(|(rank, _)| *rank).map(|(_, rule)| rule)

@@ -37,28 +37,18 @@ impl Signature {
 
 /// Pairs rows with columns, both in order, for the highest total `score`. A row that is passed
 /// over costs `gap`, and so does a column between two pairs.
-pub fn pair_up(
-    rows: usize,
-    columns: usize,
-    gap: f32,
-    score: impl Fn(usize, usize) -> f32,
-) -> Vec<(usize, usize)> {
+pub fn pair_up(rows: usize, columns: usize, gap: f32, score: impl Fn(usize, usize) -> f32) -> Vec<(usize, usize)> {
     let width = columns + 1;
     let mut best = vec![0.0_f32; (rows + 1) * width];
     let moves = |best: &[f32], row: usize, column: usize| {
         let at = row * width + column;
         let column_gap = if row == rows { 0.0 } else { gap };
-        [
-            best[at - width - 1] + score(row - 1, column - 1),
-            best[at - width] - gap,
-            best[at - 1] - column_gap,
-        ]
+        [best[at - width - 1] + score(row - 1, column - 1), best[at - width] - gap, best[at - 1] - column_gap]
     };
     for row in 1..=rows {
         best[row * width] = -gap * row as f32;
         for column in 1..=columns {
-            best[row * width + column] =
-                moves(&best, row, column).into_iter().fold(f32::MIN, f32::max);
+            best[row * width + column] = moves(&best, row, column).into_iter().fold(f32::MIN, f32::max);
         }
     }
     let mut pairs = Vec::new();

@@ -21,9 +21,7 @@ const LEAST_LIKENESS: f32 = 0.3;
 /// Why a change does not carry over.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Conflict {
-    #[error(
-        "old_text is nested differently from the file, so the new lines have no certain indentation"
-    )]
+    #[error("old_text is nested differently from the file, so the new lines have no certain indentation")]
     Nesting,
     #[error("the text to delete is only there at another indentation, and may be a lookalike")]
     ShiftedDeletion,
@@ -44,71 +42,43 @@ pub fn merge(
     let margin = skip_spacing_back(text, place.start);
     let end = region_end(text, place.end, &old);
     let quoted: Vec<&[u8]> = old.iter().copied().filter(|line| is_solid(line)).collect();
-    let found: Vec<&[u8]> =
-        split(&text[margin..place.end]).into_iter().filter(|line| is_solid(line)).collect();
+    let found: Vec<&[u8]> = split(&text[margin..place.end]).into_iter().filter(|line| is_solid(line)).collect();
     if quoted.len() != found.len() {
         return Err(Conflict::Drift);
     }
-    let pairs: Vec<_> =
-        quoted.iter().zip(&found).map(|(quoted, found)| (lead(quoted), lead(found))).collect();
-    let unit =
-        Unit::of(&text[margin.saturating_sub(NEIGHBOURHOOD)..text.len().min(end + NEIGHBOURHOOD)]);
+    let pairs: Vec<_> = quoted.iter().zip(&found).map(|(quoted, found)| (lead(quoted), lead(found))).collect();
+    let unit = Unit::of(&text[margin.saturating_sub(NEIGHBOURHOOD)..text.len().min(end + NEIGHBOURHOOD)]);
 
     // The first line is either a line with its indentation, or a fragment that starts where it is.
     let (quoted_lead, real_lead) = pairs[0];
-    let is_bare = quoted.len() == 1
-        && first == 0
-        && quoted_lead.is_empty()
-        && !whole_lines
-        && !real_lead.is_empty();
+    let is_bare = quoted.len() == 1 && first == 0 && quoted_lead.is_empty() && !whole_lines && !real_lead.is_empty();
     let is_line = starts_line(text, margin) && !is_bare;
     let as_line = is_line.then(|| Mapping::learn(&pairs, [&old, &new], unit)).flatten();
     let may_be_fragment = !is_line
-        || first == 0
-            && quoted.len() > 1
-            && real_lead.len() > quoted_lead.len()
-            && real_lead.ends_with(quoted_lead);
-    let as_fragment = may_be_fragment
-        .then(|| Mapping::learn(&pairs[1..], [&old[1..], &new[1..]], unit))
-        .flatten();
-    let (mapping, start, is_fragment) =
-        match (as_line, as_fragment.filter(|mapping| !is_line || mapping.keeps_depth())) {
-            (Some(line), fragment)
-                if fragment.as_ref().is_none_or(|other| {
-                    !other.is_identity() && line.misfits(&new) <= other.misfits(&new[1..])
-                }) =>
-            {
-                (
-                    line,
-                    region_start(
-                        text,
-                        margin,
-                        first,
-                        !whole_lines && new == [b""] && !old[old.len() - 1].is_empty(),
-                    ),
-                    false,
-                )
-            }
-            (_, Some(fragment)) if real_lead.ends_with(quoted_lead) => {
-                (fragment, place.start - quoted_lead.len(), true)
-            }
-            (_, Some(fragment)) => (fragment, margin, true),
-            _ => return Err(Conflict::Nesting),
-        };
-    if !new.iter().any(|line| is_solid(line))
-        && (!mapping.proves_depth() || is_fragment && whole_lines)
+        || first == 0 && quoted.len() > 1 && real_lead.len() > quoted_lead.len() && real_lead.ends_with(quoted_lead);
+    let as_fragment = may_be_fragment.then(|| Mapping::learn(&pairs[1..], [&old[1..], &new[1..]], unit)).flatten();
+    let (mapping, start, is_fragment) = match (as_line, as_fragment.filter(|mapping| !is_line || mapping.keeps_depth()))
     {
+        (Some(line), fragment)
+            if fragment
+                .as_ref()
+                .is_none_or(|other| !other.is_identity() && line.misfits(&new) <= other.misfits(&new[1..])) =>
+        {
+            (
+                line,
+                region_start(text, margin, first, !whole_lines && new == [b""] && !old[old.len() - 1].is_empty()),
+                false,
+            )
+        }
+        (_, Some(fragment)) if real_lead.ends_with(quoted_lead) => (fragment, place.start - quoted_lead.len(), true),
+        (_, Some(fragment)) => (fragment, margin, true),
+        _ => return Err(Conflict::Nesting),
+    };
+    if !new.iter().any(|line| is_solid(line)) && (!mapping.proves_depth() || is_fragment && whole_lines) {
         return Err(Conflict::ShiftedDeletion);
     }
     let real = split(&text[start..end]);
-    let merger = Merger {
-        twins: twins(&old, &real),
-        old: &old,
-        new: &new,
-        real: &real,
-        mapping,
-        is_fragment,
-    };
+    let merger = Merger { twins: twins(&old, &real), old: &old, new: &new, real: &real, mapping, is_fragment };
     Ok((start..end, merger.lines()?.join(&b'\n')))
 }
 
@@ -117,12 +87,7 @@ fn split(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// Takes in the blank lines that `old` starts with, as far as the file has them.
-fn region_start(
-    text: &[u8],
-    mut start: usize,
-    blank_lines: usize,
-    deletes_by_newline_above: bool,
-) -> usize {
+fn region_start(text: &[u8], mut start: usize, blank_lines: usize, deletes_by_newline_above: bool) -> usize {
     for _ in usize::from(deletes_by_newline_above)..blank_lines {
         if start > 0 && starts_line(text, skip_spacing_back(text, start - 1)) {
             start = line_start(text, start - 1);
@@ -141,8 +106,7 @@ fn region_end(text: &[u8], mut end: usize, old: &[&[u8]]) -> usize {
         }
     }
     let spaced = skip_spacing(text, end);
-    let takes_spacing = skip_spacing_back(last, last.len()) < last.len()
-        || is_solid(last) && ends_line(text, spaced);
+    let takes_spacing = skip_spacing_back(last, last.len()) < last.len() || is_solid(last) && ends_line(text, spaced);
     if takes_spacing { spaced } else { end }
 }
 
@@ -219,8 +183,7 @@ impl Merger<'_> {
                 (Step::Change(from, to), Some(twin)) => lines.push(self.changed(from, to, twin)?),
                 (Step::Add(to), _) => {
                     // A line that only moves keeps the file's spelling.
-                    let content =
-                        removed.get(core(self.new[to])).copied().unwrap_or(core(self.new[to]));
+                    let content = removed.get(core(self.new[to])).copied().unwrap_or(core(self.new[to]));
                     lines.push([&self.indent(to)?, content, trail(self.new[to])].concat());
                 }
                 _ => {}
@@ -232,15 +195,12 @@ impl Merger<'_> {
     /// New lines next to unquoted blank ones go with the line below, as a decorator or a comment
     /// does, if they are indented like it and unlike the line above. Gives that line in the file.
     fn heads_next_line(&self, steps: &[Step], position: usize) -> Option<usize> {
-        let (Step::Keep(above), Step::Add(added)) =
-            (steps[position.checked_sub(1)?], steps[position])
-        else {
+        let (Step::Keep(above), Step::Add(added)) = (steps[position.checked_sub(1)?], steps[position]) else {
             return None;
         };
         let below = self.old.get(above + 1).filter(|line| is_solid(line))?;
-        let heads = is_solid(self.new[added])
-            && lead(self.new[added]) == lead(below)
-            && lead(below) != lead(self.old[above]);
+        let heads =
+            is_solid(self.new[added]) && lead(self.new[added]) == lead(below) && lead(below) != lead(self.old[above]);
         self.twins[above + 1].filter(|_| heads)
     }
 
@@ -252,9 +212,7 @@ impl Merger<'_> {
             let (mut from, mut to) = (block.old.start, block.new.start);
             for pair in self.rewritten_lines(&block).into_iter().map(Some).chain([None]) {
                 let (next_from, next_to) = pair.unwrap_or((block.old.end, block.new.end));
-                steps.extend(
-                    (from..next_from).map(Step::Remove).chain((to..next_to).map(Step::Add)),
-                );
+                steps.extend((from..next_from).map(Step::Remove).chain((to..next_to).map(Step::Add)));
                 steps.extend(pair.map(|(from, to)| Step::Change(from, to)));
                 (from, to) = (next_from + 1, next_to + 1);
             }
@@ -266,20 +224,17 @@ impl Merger<'_> {
 
     /// The old and new lines of `block` that are versions of each other.
     fn rewritten_lines(&self, block: &Block) -> Vec<(usize, usize)> {
-        let solid = |lines: &[&[u8]], range: &Range<usize>| {
-            range.clone().filter(|&i| is_solid(lines[i])).collect::<Vec<_>>()
-        };
+        let solid =
+            |lines: &[&[u8]], range: &Range<usize>| range.clone().filter(|&i| is_solid(lines[i])).collect::<Vec<_>>();
         let (from, to) = (solid(self.old, &block.old), solid(self.new, &block.new));
         if from.len() * to.len() <= 1 || from.len() * to.len() > MOST_PAIRINGS {
             return from.into_iter().zip(to).collect();
         }
-        let signed = |lines: &[&[u8]], picked: &[usize]| {
-            picked.iter().map(|&i| Signature::of(lines[i])).collect::<Vec<_>>()
-        };
+        let signed =
+            |lines: &[&[u8]], picked: &[usize]| picked.iter().map(|&i| Signature::of(lines[i])).collect::<Vec<_>>();
         let (before, after) = (signed(self.old, &from), signed(self.new, &to));
-        let pairs = pair_up(from.len(), to.len(), 0.0, |row, column| {
-            before[row].likeness(after[column]) - LEAST_LIKENESS
-        });
+        let pairs =
+            pair_up(from.len(), to.len(), 0.0, |row, column| before[row].likeness(after[column]) - LEAST_LIKENESS);
         pairs.into_iter().map(|(row, column)| (from[row], to[column])).collect()
     }
 
@@ -294,9 +249,7 @@ impl Merger<'_> {
     fn indent(&self, to: usize) -> Result<Vec<u8>, Conflict> {
         let indent = lead(self.new[to]);
         match to {
-            0 if self.is_fragment => {
-                Ok(if indent == lead(self.old[0]) { lead(self.real[0]) } else { indent }.to_vec())
-            }
+            0 if self.is_fragment => Ok(if indent == lead(self.old[0]) { lead(self.real[0]) } else { indent }.to_vec()),
             _ if is_solid(self.new[to]) => self.mapping.apply(indent).ok_or(Conflict::Nesting),
             _ if indent.is_empty() => Ok(Vec::new()),
             _ => Ok(self.mapping.apply(indent).unwrap_or_default()),

@@ -54,9 +54,9 @@ pub fn merge_line(old: &[u8], new: &[u8], real: &[u8]) -> Option<Vec<u8>> {
     // Where the file has each boundary between tokens. One inside drifted words has no such place.
     let in_real = |boundary: usize| {
         let passed = drift.partition_point(|block| block.old.start < boundary);
-        passed.checked_sub(1).map_or(Some(boundary), |last| {
-            Some(drift[last].new.end + boundary.checked_sub(drift[last].old.end)?)
-        })
+        passed
+            .checked_sub(1)
+            .map_or(Some(boundary), |last| Some(drift[last].new.end + boundary.checked_sub(drift[last].old.end)?))
     };
     let mut copied = 0;
     for Block { old: removed, new: added } in changes {
@@ -73,9 +73,8 @@ pub fn merge_line(old: &[u8], new: &[u8], real: &[u8]) -> Option<Vec<u8>> {
             let wanted = new.gap(in_new)?;
             let is_word = |index: usize| starts_word(new.slice(index..index + 1));
             let decides_words = is_word(in_new - 1) && is_word(in_new);
-            let kept = real.gap(in_real).filter(|gap| {
-                old.gap(in_old) == Some(wanted) && !(decides_words && gap.is_empty())
-            });
+            let kept =
+                real.gap(in_real).filter(|gap| old.gap(in_old) == Some(wanted) && !(decides_words && gap.is_empty()));
             Some(kept.unwrap_or(wanted))
         };
         merged.extend(gap(added.start, removed.start, start).unwrap_or_default());
@@ -94,14 +93,10 @@ fn with_spacing_changes(old: &Line, new: &Line) -> Vec<Block> {
     let (end_old, end_new) = (old.tokens.len(), new.tokens.len());
     let mut changes = Vec::new();
     let (mut i, mut j) = (0, 0);
-    for block in
-        align(&old.words(|word| word), &new.words(|word| word)).into_iter().map(Some).chain([None])
-    {
+    for block in align(&old.words(|word| word), &new.words(|word| word)).into_iter().map(Some).chain([None]) {
         let kept = block.as_ref().map_or(end_old, |block| block.old.start) - i;
         let respaced = (1..kept).filter(|step| old.gap(i + step) != new.gap(j + step));
-        changes.extend(
-            respaced.map(|step| Block { old: i + step..i + step, new: j + step..j + step }),
-        );
+        changes.extend(respaced.map(|step| Block { old: i + step..i + step, new: j + step..j + step }));
         (i, j) = block.as_ref().map_or((end_old, end_new), |block| (block.old.end, block.new.end));
         changes.extend(block);
     }

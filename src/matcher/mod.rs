@@ -20,6 +20,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use crate::model::MatchPolicy;
+use crate::text::words::is_word;
 use crate::text::{Lines, Splice, is_blank, splices_between};
 use edges::Edges;
 pub use merge::Conflict;
@@ -27,6 +28,9 @@ pub use nearest::Nearest;
 pub use placeholder::placeholder;
 use search::{Search, occurrences};
 use squash::{Squashed, squash};
+
+const FEW_EDITS: usize = 4;
+const PROBED_WORDS: usize = 24;
 
 /// An `old_text` and its `new_text`, with LF endings.
 pub type Texts<'a> = (Cow<'a, [u8]>, Cow<'a, [u8]>);
@@ -75,7 +79,7 @@ pub struct Matcher<'t> {
     text: &'t [u8],
     /// The edits that may be asked for, so that one pass can find them all.
     expected: &'t [Texts<'t>],
-    lines: OnceCell<Lines>,
+    lines: OnceCell<Lines<'t>>,
     squashed: OnceCell<Squashed<'t>>,
     old_texts: Search,
     new_texts: Search,
@@ -85,18 +89,10 @@ pub struct Matcher<'t> {
 impl<'t> Matcher<'t> {
     pub fn new(text: &'t [u8], expected: &'t [Texts<'t>]) -> Self {
         let [old_texts, new_texts, loose_texts] = Default::default();
-        Self {
-            text,
-            expected,
-            lines: OnceCell::new(),
-            squashed: OnceCell::new(),
-            old_texts,
-            new_texts,
-            loose_texts,
-        }
+        Self { text, expected, lines: OnceCell::new(), squashed: OnceCell::new(), old_texts, new_texts, loose_texts }
     }
 
-    pub fn lines(&self) -> &Lines {
+    pub fn lines(&self) -> &Lines<'t> {
         self.lines.get_or_init(|| Lines::new(self.text))
     }
 
@@ -106,8 +102,7 @@ impl<'t> Matcher<'t> {
 
     /// Climbs the ladder with the texts as they are given, and then without line numbers.
     pub fn find(&self, query: &Query) -> Result<Matches, NoMatch> {
-        let unnumbered =
-            || numbers::strip(query.old, query.new).filter(|_| query.policy > MatchPolicy::Exact);
+        let unnumbered = || numbers::strip(query.old, query.new).filter(|_| query.policy > MatchPolicy::Exact);
         let as_given = self.climb(query);
         let Some((old, new)) = as_given.is_err().then(unnumbered).flatten() else {
             return as_given;
@@ -120,14 +115,8 @@ impl<'t> Matcher<'t> {
     }
 
     /// The splices that carry the edit out at `place`, one of `matches`.
-    pub fn rewrite(
-        &self,
-        query: &Query,
-        matches: &Matches,
-        place: &Range<usize>,
-    ) -> Result<Vec<Splice>, Conflict> {
-        let (old, new) =
-            matches.unnumbered.as_ref().map_or((query.old, query.new), |(old, new)| (old, new));
+    pub fn rewrite(&self, query: &Query, matches: &Matches, place: &Range<usize>) -> Result<Vec<Splice>, Conflict> {
+        let (old, new) = matches.unnumbered.as_ref().map_or((query.old, query.new), |(old, new)| (old, new));
         if matches.rung == MatchPolicy::Exact {
             return Ok(splices_between(place.start, old, new));
         }
@@ -138,49 +127,28 @@ impl<'t> Matcher<'t> {
 
     /// The text that is most like `old`.
     pub fn nearest(&self, old: &[u8]) -> Option<Nearest> {
-        nearest::nearest(self.text, self.lines(), self.squashed(), old)
+        nearest::nearest(self.text, self.lines(), old)
     }
 
     /// Every place of `needle`, exactly or else tolerantly.
     pub fn mentions(&self, needle: &[u8]) -> Vec<Range<usize>> {
         let (policy, admits) = (MatchPolicy::default(), &|_: &Range<usize>| true);
-        let query = Query {
-            old: needle,
-            new: &[],
-            policy,
-            max_distance: 0,
-            whole_lines: false,
-            admits,
-            enough: usize::MAX,
-        };
+        let query =
+            Query { old: needle, new: &[], policy, max_distance: 0, whole_lines: false, admits, enough: usize::MAX };
         self.climb(&query).map(|matches| matches.places).unwrap_or_default()
     }
 
     fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {
         let found = |rung, places| Ok(Matches { rung, places, unnumbered: None });
-        let starts =
-            self.old_texts.starts(self.text, query.old, self.expected.iter().map(|texts| &texts.0));
+        let starts = self.old_texts.starts(self.text, query.old, self.expected.iter().map(|texts| &texts.0));
         let exact = starts.iter().map(|&start| start as usize..start as usize + query.old.len());
-        let exact: Vec<_> =
-            exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
+        let exact: Vec<_> = exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
         if query.policy == MatchPolicy::Exact {
-            return if exact.is_empty() {
-                Err(NoMatch::Absent)
-            } else {
-                found(MatchPolicy::Exact, exact)
-            };
+            return if exact.is_empty() { Err(NoMatch::Absent) } else { found(MatchPolicy::Exact, exact) };
         }
         if !exact.is_empty() {
-            let applied = |start: usize| {
-                Some(start..start + query.new.len()).filter(|place| self.counts(query, place))
-            };
-            return match all_inside(
-                self.text,
-                exact.iter().map(|place| place.start),
-                query.old,
-                query.new,
-                applied,
-            ) {
+            let applied = |start: usize| Some(start..start + query.new.len()).filter(|place| self.counts(query, place));
+            return match all_inside(self.text, exact.iter().map(|place| place.start), query.old, query.new, applied) {
                 Some(place) => Err(NoMatch::AlreadyApplied(place)),
                 None => found(MatchPolicy::Exact, exact),
             };
@@ -203,33 +171,39 @@ impl<'t> Matcher<'t> {
 
     fn place_of_new_text(&self, query: &Query) -> Option<Range<usize>> {
         let at = |start: usize| start..start + query.new.len();
-        let is_part_of_old = || {
-            occurrences(query.old, query.new).any(|start| edges::is_exact(query.old, &at(start)))
-        };
+        let is_part_of_old = || occurrences(query.old, query.new).any(|start| edges::is_exact(query.old, &at(start)));
         if is_blank(query.new) || is_part_of_old() {
             return None;
         }
-        let starts =
-            self.new_texts.starts(self.text, query.new, self.expected.iter().map(|texts| &texts.1));
+        let starts = self.new_texts.starts(self.text, query.new, self.expected.iter().map(|texts| &texts.1));
         let mut places = starts.iter().map(|&start| at(start as usize));
         places.find(|place| edges::is_whole_words(self.text, place) && self.counts(query, place))
     }
 
+    /// Most misses have a word that the file does not, which is much quicker to see than to squash it.
+    fn lacks_a_word_of(&self, needle: &[u8]) -> bool {
+        let mut words: Vec<&[u8]> = needle.split(|&byte| !is_word(byte)).collect();
+        words.sort_unstable_by_key(|word| (std::cmp::Reverse(word.len()), *word));
+        words.dedup();
+        // For many edits, squashing once is cheaper.
+        self.expected.len() <= FEW_EDITS
+            && words.iter().take(PROBED_WORDS).any(|word| memchr::memmem::find(self.text, word).is_none())
+    }
+
     fn tolerant(&self, query: &Query) -> Result<(MatchPolicy, Vec<Range<usize>>), NoMatch> {
-        let (squashed, needle) = (self.squashed(), squash(query.old));
-        if needle.is_empty() {
+        let needle = squash(query.old);
+        let needs_every_word = query.policy < MatchPolicy::BoundedLevenshtein;
+        if needle.is_empty() || needs_every_word && self.squashed.get().is_none() && self.lacks_a_word_of(&needle) {
             return Err(NoMatch::Absent);
         }
+        let squashed = self.squashed();
         let in_source = |window: &Range<usize>, edges: Edges| {
             Some(squashed.source(window.start, window.end))
                 .filter(|place| edges.fit(self.text, place) && (query.admits)(place))
         };
         let edges = Edges::of(query.old, query.whole_lines);
-        let starts = self.loose_texts.starts(
-            squashed.bytes(),
-            &needle,
-            self.expected.iter().map(|texts| squash(&texts.0)),
-        );
+        let starts =
+            self.loose_texts.starts(squashed.bytes(), &needle, self.expected.iter().map(|texts| squash(&texts.0)));
         let (mut spaced, mut typographic) = (Vec::new(), Vec::new());
         let solid = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
         for start in starts.iter().map(|&start| start as usize) {
@@ -249,8 +223,7 @@ impl<'t> Matcher<'t> {
         };
         if matches.is_empty() && query.policy == MatchPolicy::BoundedLevenshtein {
             let accept = |window: &Range<usize>| in_source(window, edges).is_some();
-            let windows =
-                fuzzy::windows(squashed.bytes(), &needle, query.max_distance, query.enough, accept);
+            let windows = fuzzy::windows(squashed.bytes(), &needle, query.max_distance, query.enough, accept);
             let places = windows
                 .map_err(|_| NoMatch::TooVague)?
                 .into_iter()
@@ -259,16 +232,8 @@ impl<'t> Matcher<'t> {
         }
         // An insertion that was sent with drift is as likely to be sent twice as an exact one.
         let new = squash(query.new);
-        let applied = |start: usize| {
-            in_source(&(start..start + new.len()), Edges::of(query.new, query.whole_lines))
-        };
-        match all_inside(
-            squashed.bytes(),
-            matches.iter().map(|(start, _)| *start),
-            &needle,
-            &new,
-            applied,
-        ) {
+        let applied = |start: usize| in_source(&(start..start + new.len()), Edges::of(query.new, query.whole_lines));
+        match all_inside(squashed.bytes(), matches.iter().map(|(start, _)| *start), &needle, &new, applied) {
             Some(place) => Err(NoMatch::AlreadyApplied(place)),
             None => Ok((rung, matches.into_iter().map(|(_, place)| place).collect())),
         }
@@ -286,7 +251,11 @@ fn all_inside(
     if new.len() <= old.len() {
         return None;
     }
-    let offsets: Vec<usize> = occurrences(new, old).collect();
+    // Where little is added, there are too few offsets to be worth building a searcher.
+    let offsets: Vec<usize> = match new.len() - old.len() {
+        added @ ..64 => (0..=added).filter(|&offset| new[offset..].starts_with(old)).collect(),
+        _ => occurrences(new, old).collect(),
+    };
     let mut last = None;
     for start in starts {
         let around = offsets.iter().filter_map(|offset| start.checked_sub(*offset));

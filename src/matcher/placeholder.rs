@@ -9,24 +9,18 @@ const OPENERS: [&str; 8] = ["//", "/*", "<!--", "#", "--", ";;", "... ", "… "]
 const SUBJECTS: &[&str] =
     &["rest", "existing", "remaining", "remainder", "other", "previous", "original", "everything"];
 /// What is said of it.
-const STATES: &[&str] =
-    &["unchanged", "same", "omitted", "elided", "truncated", "unmodified", "untouched", "brevity"];
-const PARTS: &[&str] =
-    &["code", "file", "implementation", "methods", "functions", "content", "function", "class"];
+const STATES: &[&str] = &["unchanged", "same", "omitted", "elided", "truncated", "unmodified", "untouched", "brevity"];
+const PARTS: &[&str] = &["code", "file", "implementation", "methods", "functions", "content", "function", "class"];
 const LONGEST: usize = 12;
 
 /// The first placeholder in `new` that takes the place of code in `old`.
 pub fn placeholder<'a>(old: &[u8], new: &'a [u8]) -> Option<&'a [u8]> {
     new.lines().find(|line| is_placeholder(line))?;
-    let [from, to] =
-        [old, new].map(|text| text.lines().map(<[u8]>::trim_ascii).collect::<Vec<_>>());
-    let code = |lines: &[&[u8]]| {
-        lines.iter().filter(|line| !line.is_empty() && !opens_comment(line)).count()
-    };
+    let [from, to] = [old, new].map(|text| text.lines().map(<[u8]>::trim_ascii).collect::<Vec<_>>());
+    let code = |lines: &[&[u8]]| lines.iter().filter(|line| !line.is_empty() && !opens_comment(line)).count();
     align(&from, &to).into_iter().find_map(|block| {
         let (removed, added) = (&from[block.old], block.new);
-        let found =
-            added.clone().find(|&line| is_placeholder(to[line]) && !removed.contains(&to[line]))?;
+        let found = added.clone().find(|&line| is_placeholder(to[line]) && !removed.contains(&to[line]))?;
         (code(removed) > code(&to[added])).then(|| new.lines().nth(found)).flatten()
     })
 }
@@ -37,30 +31,21 @@ fn opens_comment(text: &[u8]) -> bool {
 }
 
 fn is_placeholder(line: &[u8]) -> bool {
-    let may_open =
-        |at: usize| matches!(line[at], b'/' | b'<' | b'#' | b'-' | b';' | b'.' | b'{' | 0xE2);
-    let opens = |&at: &usize| {
-        may_open(at)
-            && (at == 0 || line[at - 1].is_ascii_whitespace())
-            && opens_comment(&line[at..])
-    };
+    let may_open = |at: usize| matches!(line[at], b'/' | b'<' | b'#' | b'-' | b';' | b'.' | b'{' | 0xE2);
+    let opens =
+        |&at: &usize| may_open(at) && (at == 0 || line[at - 1].is_ascii_whitespace()) && opens_comment(&line[at..]);
     let Some(start) = (0..line.len().min(200)).find(opens).filter(|_| line.len() < 300) else {
         return false;
     };
     let comment = line[start..].to_str_lossy().to_lowercase();
-    let words: Vec<&str> =
-        comment.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = comment.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let says = |list: &[&str]| words.iter().any(|word| list.contains(word));
     let trails_off = comment.contains("...") || comment.contains('…');
     match words[..] {
         _ if words.len() > LONGEST => false,
         [] => trails_off && !comment.starts_with('.'),
-        ["unchanged" | "omitted"] | ["same", "as", "before" | "above"] | ["no", "changes", ..] => {
-            true
-        }
-        ["rest", "of", .., last] | ["existing" | "remaining", last] if PARTS.contains(&last) => {
-            true
-        }
+        ["unchanged" | "omitted"] | ["same", "as", "before" | "above"] | ["no", "changes", ..] => true,
+        ["rest", "of", .., last] | ["existing" | "remaining", last] if PARTS.contains(&last) => true,
         ["keep", "existing", ..] => true,
         _ if trails_off => says(SUBJECTS) || says(STATES),
         _ => {

@@ -33,10 +33,8 @@ impl Search {
         needle: &[u8],
         expected: impl ExactSizeIterator<Item = N>,
     ) -> Rc<[u32]> {
-        let pass_cost = text.len() * PASS_COST_PER_BYTE
-            + expected.len() * USUAL_NEEDLE_BYTES * BUILD_COST_PER_BYTE;
-        let is_worth_it = expected.len() * text.len() > pass_cost
-            && self.scans.get() * text.len() >= pass_cost / 16;
+        let pass_cost = text.len() * PASS_COST_PER_BYTE + expected.len() * USUAL_NEEDLE_BYTES * BUILD_COST_PER_BYTE;
+        let is_worth_it = expected.len() * text.len() > pass_cost && self.scans.get() * text.len() >= pass_cost / 16;
         if is_worth_it && !self.has_made_pass.replace(true) {
             self.find_all(text, &expected.collect::<Vec<_>>());
         }
@@ -58,26 +56,17 @@ impl Search {
         needles.dedup();
         let bytes: usize = needles.iter().map(|needle| needle.len()).sum();
         // A full table is the fastest to run, and the slowest to build.
-        let kind = if bytes * 200 < text.len() {
-            AhoCorasickKind::DFA
-        } else {
-            AhoCorasickKind::ContiguousNFA
-        };
-        let Ok(automaton) =
-            AhoCorasick::builder().kind(Some(kind)).prefilter(false).build(&needles)
-        else {
+        let kind = if bytes * 200 < text.len() { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
+        let Ok(automaton) = AhoCorasick::builder().kind(Some(kind)).prefilter(false).build(&needles) else {
             return;
         };
         let mut starts = vec![Vec::new(); needles.len()];
         for hit in automaton.find_overlapping_iter(text) {
             starts[hit.pattern().as_usize()].push(hit.start() as u32);
         }
-        self.found.borrow_mut().extend(
-            needles
-                .into_iter()
-                .zip(starts)
-                .map(|(needle, starts)| (needle.to_vec(), starts.into())),
-        );
+        self.found
+            .borrow_mut()
+            .extend(needles.into_iter().zip(starts).map(|(needle, starts)| (needle.to_vec(), starts.into())));
     }
 }
 
@@ -91,10 +80,7 @@ pub fn occurrences<'a>(text: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item =
             None if needle.is_empty() => return None,
             None => finder.find(text)?,
             // In a run of overlapping matches, only the bytes that the next one adds are compared.
-            Some(at)
-                if period > 0
-                    && text[at + needle.len()..].starts_with(&needle[needle.len() - period..]) =>
-            {
+            Some(at) if period > 0 && text[at + needle.len()..].starts_with(&needle[needle.len() - period..]) => {
                 at + period
             }
             Some(at) => {

@@ -103,8 +103,7 @@ impl<'t> Squashed<'t> {
     }
 
     fn origin(&self, offset: usize) -> std::ops::Range<usize> {
-        let mut progress =
-            self.marks[self.marks.partition_point(|mark| mark.written <= offset) - 1];
+        let mut progress = self.marks[self.marks.partition_point(|mark| mark.written <= offset) - 1];
         loop {
             let start = progress.read;
             progress.step(self.source, &mut |_, _| {});

@@ -76,9 +76,7 @@ impl Caller {
         // Models send one path bare, and some hosts send a list as a string of JSON.
         let paths: Vec<PathBuf> = match fields.raw("paths") {
             Some(Value::String(text)) => serde_json::from_str(&text).unwrap_or(vec![text.into()]),
-            list => Fields::new(Value::from_iter([("paths", list)]))?
-                .optional("paths")?
-                .unwrap_or_default(),
+            list => Fields::new(Value::from_iter([("paths", list)]))?.optional("paths")?.unwrap_or_default(),
         };
         fields.finish("check")?;
         let report = self.workspace.check(&Check { paths, fix, ..Check::default() })?;

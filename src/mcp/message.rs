@@ -34,9 +34,7 @@ pub fn read(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> 
     let id = find_id(io::BufReader::new(line.chain(RestOfLine(input))));
     input.skip_until(b'\n')?;
     let message = format!("the message is over the limit of {} MiB; split the batch", limit >> 20);
-    Ok(Some(
-        id.map_or(Line::Noise, |id| fault(Some(id), ErrorData::invalid_request(message, None))),
-    ))
+    Ok(Some(id.map_or(Line::Noise, |id| fault(Some(id), ErrorData::invalid_request(message, None)))))
 }
 
 fn parse(line: &[u8]) -> Line {
@@ -44,8 +42,7 @@ fn parse(line: &[u8]) -> Line {
         Ok(message) => message,
         // Without an id there is no answer: a peer that echoes one would never stop.
         Err(error) => {
-            let error =
-                ErrorData::parse_error(format!("the message is not valid JSON: {error}"), None);
+            let error = ErrorData::parse_error(format!("the message is not valid JSON: {error}"), None);
             return find_id(line).map_or(Line::Noise, |id| fault(Some(id), error));
         }
     };

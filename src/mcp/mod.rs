@@ -12,8 +12,8 @@ use std::io;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -55,11 +55,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("editgate", env!("CARGO_PKG_VERSION")));
-        if self.tools.contains(&Tool::Edit) {
-            info.with_instructions(tools::INSTRUCTIONS)
-        } else {
-            info
-        }
+        if self.tools.contains(&Tool::Edit) { info.with_instructions(tools::INSTRUCTIONS) } else { info }
     }
 
     async fn list_tools(
@@ -90,8 +86,7 @@ impl ServerHandler for Server {
         // An edit is over in less time than it takes to hand it to another thread and back. What
         // may take seconds goes there, so that pings and cancellations are still heard.
         let may_be_slow = tool == Tool::Check
-            || self.checks.is_some()
-                && ["checks", "retry"].iter().any(|name| arguments.contains_key(*name));
+            || self.checks.is_some() && ["checks", "retry"].iter().any(|name| arguments.contains_key(*name));
         let reply = if may_be_slow {
             let call = tokio::task::spawn_blocking(move || caller.call(tool, arguments));
             call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?

@@ -79,10 +79,7 @@ impl Tool {
     pub(super) fn definition(self, checks: Option<&[String]>) -> rmcp::model::Tool {
         let (description, mut schema) = match self {
             Self::Edit => (EDIT, edit()),
-            Self::ApplyPatch => (
-                APPLY_PATCH,
-                object(&["input"], [("input", string("The patch")), dry_run("dry_run")]),
-            ),
+            Self::ApplyPatch => (APPLY_PATCH, object(&["input"], [("input", string("The patch")), dry_run("dry_run")])),
             Self::Check => {
                 let paths = list(string(""), "Files or folders; default: the whole project");
                 let fix = boolean("Also make safe repairs, such as commas and quotes");
@@ -204,8 +201,7 @@ fn batch_edit_blocks() -> Value {
         ("label", string("")),
         ("expectedReplacements", integer("Replace exactly this many matches; default 1")),
     ];
-    let threshold =
-        "From 0 to 1: how similar a near miss must be to be shown. It is never applied.";
+    let threshold = "From 0 to 1: how similar a near miss must be to be shown. It is never applied.";
     object(
         &["path", "edits"],
         [

@@ -60,10 +60,7 @@ fn answer(message: &ServerJsonRpcMessage) -> io::Result<()> {
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(
-        &mut self,
-        message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         std::future::ready(answer(&message))
     }
 

@@ -65,47 +65,26 @@ impl Config {
         let decoded = text::decode(bytes).map_err(|cause| unreadable(cause.to_string()))?;
         let content = &decoded.content;
         let config = str::from_utf8(content)
-            .map_err(|error| {
-                (
-                    error.valid_up_to()..error.valid_up_to(),
-                    "not UTF-8; save the file as UTF-8".into(),
-                )
-            })
+            .map_err(|error| (error.valid_up_to()..error.valid_up_to(), "not UTF-8; save the file as UTF-8".into()))
             .and_then(|text| {
-                toml::from_str(text)
-                    .map_err(|error| (error.span().unwrap_or(0..0), error.message().into()))
+                toml::from_str(text).map_err(|error| (error.span().unwrap_or(0..0), error.message().into()))
             })
             .and_then(Self::compile);
         config.map_err(|(span, message)| {
-            Error::Config(format!(
-                "{CONFIG_FILE}:{}: {message}",
-                Lines::new(content).number(span.start)
-            ))
+            Error::Config(format!("{CONFIG_FILE}:{}: {message}", Lines::new(content).number(span.start)))
         })
     }
 
     fn compile(written: Written) -> Result<Self, Fault> {
-        let plain = |globs: Vec<Word>, any_case| {
-            Globs::new(globs.into_iter().map(|glob| (glob, ())), any_case)
-        };
+        let plain = |globs: Vec<Word>, any_case| Globs::new(globs.into_iter().map(|glob| (glob, ())), any_case);
         let mut types = Vec::new();
         for (glob, name) in written.types {
-            types.push((
-                glob,
-                named("format", &name, Format::from_name, Format::all().map(Format::name))?,
-            ));
+            types.push((glob, named("format", &name, Format::from_name, Format::all().map(Format::name))?));
         }
-        let dialect = written
-            .sql
-            .dialect
-            .map(|name| named("dialect", &name, SqlDialect::from_name, SqlDialect::names()));
-        if let Some((name, argv)) =
-            written.checks.iter().find(|(_, argv)| argv.get_ref().is_empty())
-        {
-            return Err((
-                argv.span(),
-                format!("check `{name}` needs a program, such as [\"tsc\", \"--noEmit\"]"),
-            ));
+        let dialect =
+            written.sql.dialect.map(|name| named("dialect", &name, SqlDialect::from_name, SqlDialect::names()));
+        if let Some((name, argv)) = written.checks.iter().find(|(_, argv)| argv.get_ref().is_empty()) {
+            return Err((argv.span(), format!("check `{name}` needs a program, such as [\"tsc\", \"--noEmit\"]")));
         }
         Ok(Self {
             validation: written.validation,
@@ -116,11 +95,7 @@ impl Config {
             types: Globs::new(types.into_iter(), false)?,
             schemas: Globs::new(written.schemas.into_iter(), false)?,
             sql_dialect: dialect.transpose()?,
-            checks: written
-                .checks
-                .into_iter()
-                .map(|(name, argv)| (name, argv.into_inner()))
-                .collect(),
+            checks: written.checks.into_iter().map(|(name, argv)| (name, argv.into_inner())).collect(),
             check_seconds: written.check_timeout.map(|seconds| seconds.get().into()),
         })
     }
@@ -171,9 +146,7 @@ impl Config {
         self.checks.get(name).map(Vec::as_slice).ok_or_else(|| {
             let known: Vec<_> = self.check_names().collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-            Error::Request(format!(
-                "no check `{name}` under [checks] in {CONFIG_FILE}; it has {known}"
-            ))
+            Error::Request(format!("no check `{name}` under [checks] in {CONFIG_FILE}; it has {known}"))
         })
     }
 
@@ -190,14 +163,7 @@ fn named<T>(
     all: impl Iterator<Item = &'static str>,
 ) -> Result<T, Fault> {
     find(name.get_ref()).ok_or_else(|| {
-        (
-            name.span(),
-            format!(
-                "unknown {kind} `{}`; use {}",
-                name.get_ref(),
-                all.collect::<Vec<_>>().join(", ")
-            ),
-        )
+        (name.span(), format!("unknown {kind} `{}`; use {}", name.get_ref(), all.collect::<Vec<_>>().join(", ")))
     })
 }
 
@@ -220,22 +186,13 @@ impl<T> Globs<T> {
         let mut set = GlobSetBuilder::new();
         for (glob, _) in &entries {
             if glob.get_ref().starts_with('!') {
-                return Err((
-                    glob.span(),
-                    "a glob cannot be negated; list what it should match".into(),
-                ));
+                return Err((glob.span(), "a glob cannot be negated; list what it should match".into()));
             }
             let body = glob.get_ref().trim_end_matches('/');
             let anywhere = if body.contains('/') { "" } else { "**/" };
-            let pattern =
-                format!("{anywhere}{}", body.trim_start_matches("./").trim_start_matches('/'));
-            let built = GlobBuilder::new(&pattern)
-                .literal_separator(true)
-                .case_insensitive(any_case)
-                .build();
-            set.add(built.map_err(|error| {
-                (glob.span(), format!("bad glob `{}`: {}", glob.get_ref(), error.kind()))
-            })?);
+            let pattern = format!("{anywhere}{}", body.trim_start_matches("./").trim_start_matches('/'));
+            let built = GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(any_case).build();
+            set.add(built.map_err(|error| (glob.span(), format!("bad glob `{}`: {}", glob.get_ref(), error.kind())))?);
         }
         let set = set.build().map_err(|error| (0..0, error.to_string()))?;
         Ok(Self { set, values: entries.into_iter().map(|(_, value)| value).collect() })

@@ -27,10 +27,7 @@ pub enum Error {
 
 impl Error {
     /// For `map_err`: an I/O failure during `action` on `subject`.
-    pub(crate) fn io(
-        action: &str,
-        subject: impl std::fmt::Display,
-    ) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn io(action: &str, subject: impl std::fmt::Display) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action: format!("{action} {subject}"), source }
     }
 

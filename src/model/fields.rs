@@ -17,9 +17,7 @@ pub struct Fields {
 impl Fields {
     pub fn new(value: Value) -> Result<Self> {
         match value {
-            Value::Object(map) => {
-                Ok(Self { left: map.into_iter().collect(), asked: Vec::with_capacity(24) })
-            }
+            Value::Object(map) => Ok(Self { left: map.into_iter().collect(), asked: Vec::with_capacity(24) }),
             other => Err(Error::Request(format!("expected an object, found {}", kind(&other)))),
         }
     }
@@ -29,14 +27,8 @@ impl Fields {
         for index in 0..self.left.len() {
             let (alias, value) = &self.left[index];
             let Some(name) = canonical(alias).filter(|_| !value.is_null()) else { continue };
-            if self
-                .left
-                .iter()
-                .any(|(other, given)| other == name && !given.is_null() && given != value)
-            {
-                return Err(Error::Request(format!(
-                    "`{alias}` and `{name}` are one field; send one of them"
-                )));
+            if self.left.iter().any(|(other, given)| other == name && !given.is_null() && given != value) {
+                return Err(Error::Request(format!("`{alias}` and `{name}` are one field; send one of them")));
             }
             name.clone_into(&mut self.left[index].0);
         }
@@ -66,12 +58,9 @@ impl Fields {
         serde_json::from_value(value).map(Some).map_err(|error| {
             let error = error.to_string();
             // The parser's own words would quote a wrong value, which may be a whole file.
-            let expected =
-                error.rsplit_once("expected ").map_or("a whole number", |(_, expected)| expected);
+            let expected = error.rsplit_once("expected ").map_or("a whole number", |(_, expected)| expected);
             let expected = expected.replace("usize", "a whole number").replace("f64", "a number");
-            Error::Request(format!(
-                "`{name}` must be {expected}, and the request has {found} that is not"
-            ))
+            Error::Request(format!("`{name}` must be {expected}, and the request has {found} that is not"))
         })
     }
 
@@ -82,8 +71,9 @@ impl Fields {
     /// A list, which may have been sent as a string of JSON or as its one element.
     pub fn list(&mut self, name: &'static str) -> Result<Option<Vec<Value>>> {
         let value = match self.raw(name) {
-            Some(Value::String(text)) => super::parse_json(text.as_bytes())
-                .map_err(|error| error.within(format!("`{name}`")))?,
+            Some(Value::String(text)) => {
+                super::parse_json(text.as_bytes()).map_err(|error| error.within(format!("`{name}`")))?
+            }
             other => other.unwrap_or_default(),
         };
         match value {
@@ -99,13 +89,8 @@ impl Fields {
         Error::Request(match nearest(name, self.unread()) {
             Some(typo) => format!("unknown field `{typo}`; did you mean `{name}`?"),
             None => {
-                let others: Vec<_> =
-                    self.unread().take(8).map(|key| format!("`{key:.40}`")).collect();
-                let others = if others.is_empty() {
-                    String::new()
-                } else {
-                    format!(" (found {})", others.join(", "))
-                };
+                let others: Vec<_> = self.unread().take(8).map(|key| format!("`{key:.40}`")).collect();
+                let others = if others.is_empty() { String::new() } else { format!(" (found {})", others.join(", ")) };
                 format!("missing field `{name}`{others}")
             }
         })
@@ -117,8 +102,7 @@ impl Fields {
         Err(Error::Request(match nearest(field, self.asked.iter().copied()) {
             Some(known) => format!("unknown field `{field:.60}`; did you mean `{known}`?"),
             None => {
-                let known: Vec<_> =
-                    self.asked.iter().copied().filter(|name| *name != "hunk").collect();
+                let known: Vec<_> = self.asked.iter().copied().filter(|name| *name != "hunk").collect();
                 format!("unknown field `{field:.60}`; {owner} takes {}", known.join(", "))
             }
         }))
@@ -135,8 +119,7 @@ impl Fields {
 
 fn nearest<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let close = |other: &&str| {
-        other.len().abs_diff(name.len()) <= 2
-            && strsim::osa_distance(name, other) <= (name.len() / 4).min(2)
+        other.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(name, other) <= (name.len() / 4).min(2)
     };
     others.filter(close).min_by_key(|other| strsim::osa_distance(name, other))
 }

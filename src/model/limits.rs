@@ -14,7 +14,6 @@ pub const REGEX_BYTES: usize = 10 << 20;
 pub const DISTANCE: usize = 32;
 
 pub(crate) fn refuse_operations(count: usize) -> super::Result<()> {
-    let too_many =
-        || super::Error::Request(format!("it has over {OPERATIONS} operations; split the batch"));
+    let too_many = || super::Error::Request(format!("it has over {OPERATIONS} operations; split the batch"));
     if count > OPERATIONS { Err(too_many()) } else { Ok(()) }
 }

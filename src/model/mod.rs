@@ -14,14 +14,10 @@ mod wire;
 pub use config::{CONFIG_FILE, Config};
 pub use error::{Error, Result};
 pub(crate) use fields::Fields;
-pub use outcome::{
-    Applied, FileSummary, Finding, LogEntry, Outcome, Rejection, Report, Status, Validation,
-};
+pub use outcome::{Applied, FileSummary, Finding, LogEntry, Outcome, Rejection, Report, Status, Validation};
 pub use refusal::{Code, Refusal};
 pub use report::{Check, CheckReport, Excerpt, FileFinding, Repaired, Selection, Skipped};
-pub use request::{
-    Action, Controls, Hunk, MatchPolicy, OnError, Opaque, Operation, Order, Policy, Request,
-};
+pub use request::{Action, Controls, Hunk, MatchPolicy, OnError, Opaque, Operation, Order, Policy, Request};
 pub(crate) use secret::is_secret;
 pub(crate) use wire::parse_json;
 pub use wire::{Input, Overrides, Retry};

@@ -43,8 +43,7 @@ pub struct Outcome {
 impl Outcome {
     /// Whether an operation was rejected or a file failed the gate.
     pub fn is_refused(&self) -> bool {
-        !self.rejected.is_empty()
-            || self.validations.iter().any(|validation| validation.status == Status::Invalid)
+        !self.rejected.is_empty() || self.validations.iter().any(|validation| validation.status == Status::Invalid)
     }
 
     /// Counts in a file that changes, and ends with `size` bytes.

@@ -67,11 +67,7 @@ impl Operation {
     }
 
     /// Replaces the one match of `old_text` with `new_text`.
-    pub fn replace(
-        path: impl Into<String>,
-        old_text: impl Into<String>,
-        new_text: impl Into<String>,
-    ) -> Self {
+    pub fn replace(path: impl Into<String>, old_text: impl Into<String>, new_text: impl Into<String>) -> Self {
         Self::new(path, Action::Replace { old_text: old_text.into(), new_text: new_text.into() })
     }
 }
@@ -92,12 +88,7 @@ pub enum Action {
     /// Inserts lines before `line`, which `old_text` may guard.
     InsertLines { line: usize, new_text: String, old_text: Option<String> },
     /// Replaces lines, which `old_text` may guard. An `end_line` of `usize::MAX` is the last line.
-    ReplaceLines {
-        line: usize,
-        end_line: Option<usize>,
-        new_text: String,
-        old_text: Option<String>,
-    },
+    ReplaceLines { line: usize, end_line: Option<usize>, new_text: String, old_text: Option<String> },
     /// Deletes lines, which `old_text` may guard.
     DeleteLines { line: usize, end_line: Option<usize>, old_text: Option<String> },
     /// Adds text at the start.
@@ -127,14 +118,13 @@ pub enum Action {
 impl Action {
     /// A line operation, `shift` lines further down.
     pub(crate) fn lines_shifted(&self, shift: isize) -> Option<Self> {
-        let is_by_line = matches!(
-            self,
-            Self::InsertLines { .. } | Self::ReplaceLines { .. } | Self::DeleteLines { .. }
-        );
+        let is_by_line =
+            matches!(self, Self::InsertLines { .. } | Self::ReplaceLines { .. } | Self::DeleteLines { .. });
         let mut shifted = is_by_line.then(|| self.clone())?;
         let lines = match &mut shifted {
-            Self::ReplaceLines { line, end_line, .. }
-            | Self::DeleteLines { line, end_line, .. } => [Some(line), end_line.as_mut()],
+            Self::ReplaceLines { line, end_line, .. } | Self::DeleteLines { line, end_line, .. } => {
+                [Some(line), end_line.as_mut()]
+            }
             Self::InsertLines { line, .. } => [Some(line), None],
             _ => [None, None],
         };

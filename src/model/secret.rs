@@ -19,14 +19,10 @@ const NAMES: &[&str] = &[
     "id_ecdsa",
     "id_ed25519",
 ];
-const EXTENSIONS: &[&str] = &[
-    "env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "tfvars", "tfstate",
-    "secret", "secrets",
-];
-const STEMS: &[&str] =
-    &["credentials", "secret", "secrets", ".secrets", "service-account", "client_secret"];
-const DATA_EXTENSIONS: &[&str] =
-    &["json", "yaml", "yml", "toml", "ini", "xml", "txt", "properties", "conf", "cfg"];
+const EXTENSIONS: &[&str] =
+    &["env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "tfvars", "tfstate", "secret", "secrets"];
+const STEMS: &[&str] = &["credentials", "secret", "secrets", ".secrets", "service-account", "client_secret"];
+const DATA_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "toml", "ini", "xml", "txt", "properties", "conf", "cfg"];
 const SAMPLE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
 
 /// Whether `path` has one of the usual names of a file of secrets.

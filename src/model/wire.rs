@@ -59,21 +59,14 @@ pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
         Error::Request(format!("line {line} is not UTF-8; save the request as UTF-8"))
     })?;
     let value = serde_json::from_str(text).map_err(|error| {
-        let advice = if error.is_eof() {
-            "it is cut off, so send it again whole"
-        } else {
-            "it is not valid JSON"
-        };
+        let advice = if error.is_eof() { "it is cut off, so send it again whole" } else { "it is not valid JSON" };
         Error::Request(format!("{error}; {advice}"))
     })?;
     // The parser keeps the last of two equal keys, which would drop an edit without a word.
     match Subject::new("request.json").check(text.as_bytes()) {
         Verdict::Checked { problems, .. } if !problems.is_empty() => {
             let line = Lines::new(text.as_bytes()).number(problems[0].range.start);
-            Err(Error::Request(format!(
-                "line {line}: {}; send each edit as an object of its own",
-                problems[0].message
-            )))
+            Err(Error::Request(format!("line {line}: {}; send each edit as an object of its own", problems[0].message)))
         }
         _ => Ok(value),
     }
@@ -102,11 +95,7 @@ impl From<Request> for Input {
 impl Input {
     /// Reads a JSON request.
     pub fn from_json(value: Value) -> Result<Self> {
-        let value = if value.is_array() {
-            Value::Object(Map::from_iter([("edits".into(), value)]))
-        } else {
-            value
-        };
+        let value = if value.is_array() { Value::Object(Map::from_iter([("edits".into(), value)])) } else { value };
         let mut fields = named(value)?;
         let Some(id) = fields.optional("retry")? else { return request(fields).map(Self::Request) };
         let amendments = fields.list("edits")?.unwrap_or_default();
@@ -133,8 +122,7 @@ impl Retry {
         let mut edits = batch.list("edits")?.unwrap_or_default();
         let count = edits.len();
         for (position, amendment) in self.amendments.into_iter().enumerate() {
-            amend_one(&mut edits, count, amendment)
-                .map_err(|error| error.within(format!("edits[{position}]")))?;
+            amend_one(&mut edits, count, amendment).map_err(|error| error.within(format!("edits[{position}]")))?;
         }
         edits.retain(|edit| !edit.is_null());
         let mut batch = batch.into_map();
@@ -143,9 +131,7 @@ impl Retry {
         Ok(self
             .overrides
             .into_iter()
-            .fold(request(Fields::new(batch.into())?)?, |request, overrides| {
-                overrides.apply(request)
-            }))
+            .fold(request(Fields::new(batch.into())?)?, |request, overrides| overrides.apply(request)))
     }
 }
 
@@ -160,10 +146,7 @@ fn amend_one(edits: &mut Vec<Value>, count: usize, amendment: Value) -> Result<(
         return Ok(());
     };
     let Some(Value::Object(edit)) = edits[..count].get_mut(index) else {
-        return Err(Error::Request(format!(
-            "the batch has no edit {index}; its indexes run from 0 to {}",
-            count - 1
-        )));
+        return Err(Error::Request(format!("the batch has no edit {index}; its indexes run from 0 to {}", count - 1)));
     };
     if fields.has("old_text")
         && let Some(Value::Object(hunk)) = edit.get_mut("hunk")
@@ -177,12 +160,7 @@ fn amend_one(edits: &mut Vec<Value>, count: usize, amendment: Value) -> Result<(
         }
     }
     let sets_value = edit.contains_key("value");
-    edit.extend(
-        fields
-            .into_map()
-            .into_iter()
-            .filter(|(key, value)| !value.is_null() || key == "value" && sets_value),
-    );
+    edit.extend(fields.into_map().into_iter().filter(|(key, value)| !value.is_null() || key == "value" && sets_value));
     if dropped {
         edits[index] = Value::Null;
     }
@@ -196,9 +174,7 @@ fn canonical_name(alias: &str) -> Option<&'static str> {
         "new_string" | "newString" | "new_str" | "newText" | "replace" | "new" => "new_text",
         "content" | "file_text" | "insert_text" => "new_text",
         "replaceAll" | "allow_multiple" => "replace_all",
-        "expected_replacements" | "expectedReplacements" | "expectedOccurrences" => {
-            "expected_count"
-        }
+        "expected_replacements" | "expectedReplacements" | "expectedOccurrences" => "expected_count",
         "line_number" | "start_line" | "startLine" => "line",
         "endLine" => "end_line",
         "instruction" | "description" => "label",
@@ -232,11 +208,7 @@ fn request(mut fields: Fields) -> Result<Request> {
 }
 
 /// Adds the operation that `fields` is, or the ones that it holds, which inherit its path.
-fn collect(
-    mut fields: Fields,
-    inherited: Option<&str>,
-    operations: &mut Vec<Operation>,
-) -> Result<()> {
+fn collect(mut fields: Fields, inherited: Option<&str>, operations: &mut Vec<Operation>) -> Result<()> {
     let path = fields.optional::<String>("path")?.or_else(|| inherited.map(str::to_owned));
     for name in ["edits", "operations"] {
         if !fields.has(name) {
@@ -251,8 +223,7 @@ fn collect(
             added.map_err(|error| error.within(format!("{name}[{position}]")))?;
         }
         for operation in operations[first..].iter_mut().filter(|_| digest.is_some()) {
-            operation.controls.expect_sha256 =
-                operation.controls.expect_sha256.take().or_else(|| digest.clone());
+            operation.controls.expect_sha256 = operation.controls.expect_sha256.take().or_else(|| digest.clone());
         }
         return Ok(());
     }
@@ -272,18 +243,11 @@ fn action(name: &str, f: &mut Fields) -> Result<Action> {
         "replace" | "str_replace" => {
             Action::Replace { old_text: f.required("old_text")?, new_text: f.required("new_text")? }
         }
-        "insert_before" => Action::InsertBefore {
-            old_text: f.required("old_text")?,
-            new_text: f.required("new_text")?,
-        },
-        "insert_after" => Action::InsertAfter {
-            old_text: f.required("old_text")?,
-            new_text: f.required("new_text")?,
-        },
-        "replace_regex" => Action::ReplaceRegex {
-            pattern: f.required("pattern")?,
-            new_text: f.required("new_text")?,
-        },
+        "insert_before" => {
+            Action::InsertBefore { old_text: f.required("old_text")?, new_text: f.required("new_text")? }
+        }
+        "insert_after" => Action::InsertAfter { old_text: f.required("old_text")?, new_text: f.required("new_text")? },
+        "replace_regex" => Action::ReplaceRegex { pattern: f.required("pattern")?, new_text: f.required("new_text")? },
         "insert_lines" => Action::InsertLines {
             line: f.required("line")?,
             new_text: f.required("new_text")?,
@@ -308,27 +272,15 @@ fn action(name: &str, f: &mut Fields) -> Result<Action> {
         },
         "prepend" => Action::Prepend { new_text: f.required("new_text")? },
         "append" => Action::Append { new_text: f.required("new_text")? },
-        "create" => Action::Create {
-            new_text: f.required("new_text")?,
-            executable: f.optional("executable")?,
-        },
-        "write" => Action::Write {
-            new_text: f.required("new_text")?,
-            executable: f.optional("executable")?,
-        },
+        "create" => Action::Create { new_text: f.required("new_text")?, executable: f.optional("executable")? },
+        "write" => Action::Write { new_text: f.required("new_text")?, executable: f.optional("executable")? },
         "delete" => Action::Delete { old_text: f.optional("old_text")? },
         "move" => Action::Move { to: f.required("to")? },
         "copy" => Action::Copy { to: f.required("to")? },
         "chmod" => Action::Chmod { executable: f.required("executable")? },
-        "set" => Action::Set {
-            key: f.required("key")?,
-            value: f.raw("value").ok_or_else(|| f.missing("value"))?,
-        },
+        "set" => Action::Set { key: f.required("key")?, value: f.raw("value").ok_or_else(|| f.missing("value"))? },
         "remove" => Action::Remove { key: f.required("key")? },
-        "replace_symbol" => Action::ReplaceSymbol {
-            symbol: f.required("symbol")?,
-            new_text: f.required("new_text")?,
-        },
+        "replace_symbol" => Action::ReplaceSymbol { symbol: f.required("symbol")?, new_text: f.required("new_text")? },
         _ => {
             return Err(Error::Request(format!(
                 "unknown action `{name:.40}`; use replace, insert_before, insert_after, replace_regex, insert_lines, \

@@ -9,10 +9,8 @@ use crate::model::{Action, Hunk, Operation, Result};
 
 const FENCE_TAGS: [&str; 5] = ["source", "code", "pre", "codeblock", "sourcecode"];
 /// Common kinds of file that have no validator.
-const TEXT_EXTENSIONS: &[&str] = &[
-    "txt", "md", "rst", "go", "c", "h", "cpp", "cs", "java", "kt", "rb", "php", "sh", "css",
-    "scss", "vue", "ini",
-];
+const TEXT_EXTENSIONS: &[&str] =
+    &["txt", "md", "rst", "go", "c", "h", "cpp", "cs", "java", "kt", "rb", "php", "sh", "css", "scss", "vue", "ini"];
 /// Each possible divider is one more search of the file.
 const MOST_DIVIDERS: usize = 16;
 
@@ -47,18 +45,17 @@ pub fn parse(lines: &[Line], given_path: Option<&str>) -> Result<Vec<Operation>>
     loop {
         let (prose, block) = rest.split_at(rest.iter().position(starts).unwrap_or(rest.len()));
         if let Some(stray) = prose.iter().find(|line| closer(line).is_some()) {
-            return Err(stray.error("this REPLACE marker has no SEARCH marker; if it is text, make the block's own markers wider"));
+            return Err(stray
+                .error("this REPLACE marker has no SEARCH marker; if it is text, make the block's own markers wider"));
         }
         let Some((open, after)) = block.split_first() else { return Ok(operations) };
         let last_path = || operations.last().map(|operation| operation.path.clone());
         let path = given_path.map(str::to_owned).or_else(|| file_name(prose)).or_else(last_path);
-        let path = path.ok_or_else(|| {
-            open.error("the block names no file; put the path alone on the line above it")
-        })?;
+        let path =
+            path.ok_or_else(|| open.error("the block names no file; put the path alone on the line above it"))?;
         let width = opener(open).unwrap_or(0);
-        let end = end_of_block(after, width).ok_or_else(|| {
-            open.error("this block is cut off before its `>>>>>>> REPLACE`; send it again whole")
-        })?;
+        let end = end_of_block(after, width)
+            .ok_or_else(|| open.error("this block is cut off before its `>>>>>>> REPLACE`; send it again whole"))?;
         operations.push(translate(&path, open, &after[..end], width)?);
         rest = &after[end + 1..];
     }
@@ -66,62 +63,48 @@ pub fn parse(lines: &[Line], given_path: Option<&str>) -> Result<Vec<Operation>>
 
 /// A closer as wide as the opener wins. Markers of other widths before it are text.
 fn end_of_block(lines: &[Line], width: usize) -> Option<usize> {
-    let block =
-        &lines[..lines.iter().position(|line| opener(line) == Some(width)).unwrap_or(lines.len())];
+    let block = &lines[..lines.iter().position(|line| opener(line) == Some(width)).unwrap_or(lines.len())];
     let own = &block[..block.iter().position(starts).unwrap_or(block.len())];
     // Aider also takes a second divider for the closer.
     let second_divider = || {
-        let [_, second] =
-            (0..own.len()).filter(|&at| divider(&own[at]) == Some(width)).collect::<Vec<_>>()[..]
-        else {
+        let [_, second] = (0..own.len()).filter(|&at| divider(&own[at]) == Some(width)).collect::<Vec<_>>()[..] else {
             return None;
         };
         own.get(second + 1).map_or(own.len() < lines.len(), is_fence).then_some(second)
     };
-    let closed_by = |lines: &[Line], fits: &dyn Fn(usize) -> bool| {
-        lines.iter().position(|line| closer(line).is_some_and(fits))
-    };
-    closed_by(block, &|other| other == width)
-        .or_else(|| closed_by(own, &|_| true))
-        .or_else(second_divider)
+    let closed_by =
+        |lines: &[Line], fits: &dyn Fn(usize) -> bool| lines.iter().position(|line| closer(line).is_some_and(fits));
+    closed_by(block, &|other| other == width).or_else(|| closed_by(own, &|_| true)).or_else(second_divider)
 }
 
 fn translate(path: &str, open: &Line, mut lines: &[Line], width: usize) -> Result<Operation> {
     let mut hunk = Hunk::default();
     let mut has_hints = false;
-    while let Some(hint) = lines.first().filter(|line| {
-        line.text.starts_with(b":start_line:") || line.text.starts_with(b":end_line:")
-    }) {
-        let number = hint
-            .text
-            .strip_prefix(b":start_line:")
-            .and_then(|number| number.trim_ascii().to_str().ok()?.parse().ok());
+    while let Some(hint) =
+        lines.first().filter(|line| line.text.starts_with(b":start_line:") || line.text.starts_with(b":end_line:"))
+    {
+        let number =
+            hint.text.strip_prefix(b":start_line:").and_then(|number| number.trim_ascii().to_str().ok()?.parse().ok());
         hunk.line = number.filter(|&line| line > 0).or(hunk.line);
         (lines, has_hints) = (&lines[1..], true);
     }
     let has_rule = lines.first().is_some_and(|line| line.text.trim_ascii() == b"-------");
     let lines = &lines[usize::from(has_rule && has_hints)..];
 
-    let mut dividers: Vec<usize> =
-        (0..lines.len()).filter(|&at| divider(&lines[at]).is_some()).collect();
+    let mut dividers: Vec<usize> = (0..lines.len()).filter(|&at| divider(&lines[at]).is_some()).collect();
     if dividers.iter().any(|&at| divider(&lines[at]) == Some(width)) {
         dividers.retain(|&at| divider(&lines[at]) == Some(width));
     }
     if dividers.len() > MOST_DIVIDERS {
-        return Err(open.error("the block has too many ======= lines to tell its divider; make its three markers wider"));
+        return Err(
+            open.error("the block has too many ======= lines to tell its divider; make its three markers wider")
+        );
     }
-    let reading =
-        |from: usize, at: usize| Ok((text(open, &lines[from..at])?, text(open, &lines[at + 1..])?));
+    let reading = |from: usize, at: usize| Ok((text(open, &lines[from..at])?, text(open, &lines[at + 1..])?));
     let mut readings = dividers.iter().map(|&at| reading(0, at)).collect::<Result<Vec<_>>>()?;
     // Without a line hint, Roo's rule may be its own or the file's.
     if has_rule && !has_hints {
-        readings.extend(
-            dividers
-                .iter()
-                .filter(|&&at| at > 1)
-                .map(|&at| reading(1, at))
-                .collect::<Result<Vec<_>>>()?,
-        );
+        readings.extend(dividers.iter().filter(|&&at| at > 1).map(|&at| reading(1, at)).collect::<Result<Vec<_>>>()?);
     }
     if readings.is_empty() {
         return Err(open.error("this block has no ======= between its old and new text"));
@@ -130,11 +113,7 @@ fn translate(path: &str, open: &Line, mut lines: &[Line], width: usize) -> Resul
     if old_text.trim().is_empty() && old_text.len() <= 1 {
         return Ok(operation(path, Action::Create { new_text, executable: None }, Hunk::default()));
     }
-    Ok(operation(
-        path,
-        Action::Replace { old_text, new_text },
-        Hunk { other_readings: readings, ..hunk },
-    ))
+    Ok(operation(path, Action::Replace { old_text, new_text }, Hunk { other_readings: readings, ..hunk }))
 }
 
 fn text(open: &Line, lines: &[Line]) -> Result<String> {
@@ -146,9 +125,7 @@ fn text(open: &Line, lines: &[Line]) -> Result<String> {
                 .iter()
                 .any(|start| rest.starts_with_str(start))
         };
-        text.extend_from_slice(
-            line.text.strip_prefix(b"\\").filter(is_marker).unwrap_or(line.text),
-        );
+        text.extend_from_slice(line.text.strip_prefix(b"\\").filter(is_marker).unwrap_or(line.text));
         text.push(b'\n');
     }
     open.utf8(text)
@@ -156,12 +133,9 @@ fn text(open: &Line, lines: &[Line]) -> Result<String> {
 
 fn is_fence(line: &Line) -> bool {
     let text = line.text.trim_ascii();
-    let tag = text
-        .strip_prefix(b"<")
-        .and_then(|tag| tag.strip_suffix(b">"))
-        .map(|tag| tag.strip_prefix(b"/").unwrap_or(tag));
-    Line { text, ..*line }.is_fence()
-        || tag.is_some_and(|tag| FENCE_TAGS.iter().any(|known| known.as_bytes() == tag))
+    let tag =
+        text.strip_prefix(b"<").and_then(|tag| tag.strip_suffix(b">")).map(|tag| tag.strip_prefix(b"/").unwrap_or(tag));
+    Line { text, ..*line }.is_fence() || tag.is_some_and(|tag| FENCE_TAGS.iter().any(|known| known.as_bytes() == tag))
 }
 
 /// The path just above a block: on its own line, inside or above the fence, or joined to it.
@@ -181,12 +155,7 @@ fn file_name(prose: &[Line]) -> Option<String> {
 
 /// The path that `line` is, or that a sentence names. Without one, the last block's file applies.
 fn named_in(line: &str) -> Option<String> {
-    let bare = line
-        .trim_end_matches(':')
-        .trim_start_matches('#')
-        .trim()
-        .trim_matches(['`', '*'])
-        .trim_end_matches(':');
+    let bare = line.trim_end_matches(':').trim_start_matches('#').trim().trim_matches(['`', '*']).trim_end_matches(':');
     let extension = |word: &str| {
         word.rsplit_once('.')
             .map(|(_, end)| end.to_ascii_lowercase())
@@ -195,20 +164,13 @@ fn named_in(line: &str) -> Option<String> {
     let is_path = |word: &str| word.contains('/') || extension(word).is_some();
     let words: Vec<&str> = bare.split_whitespace().collect();
     match words[..] {
-        [word]
-            if is_path(word)
-                || !line.ends_with([':', '.', '!', '?', ','])
-                    && word.contains(char::is_alphabetic) =>
-        {
+        [word] if is_path(word) || !line.ends_with([':', '.', '!', '?', ',']) && word.contains(char::is_alphabetic) => {
             Some(word.into())
         }
         [label, path] if label.ends_with(':') || matches!(label, "//" | "-") => named_in(path),
         // A name with spaces, unless it leads into the block as a sentence does.
         [.., last]
-            if words.len() < 5
-                && extension(last).is_some()
-                && !line.ends_with(':')
-                && !bare.contains(['`', '*']) =>
+            if words.len() < 5 && extension(last).is_some() && !line.ends_with(':') && !bare.contains(['`', '*']) =>
         {
             Some(bare.into())
         }
@@ -216,9 +178,7 @@ fn named_in(line: &str) -> Option<String> {
             // In a sentence, `os.path` is no file.
             let is_file = |word: &&str| {
                 Subject::new(word).format(&[]).is_some()
-                    || extension(word).is_some_and(|end| {
-                        word.contains('/') || TEXT_EXTENSIONS.contains(&end.as_str())
-                    })
+                    || extension(word).is_some_and(|end| word.contains('/') || TEXT_EXTENSIONS.contains(&end.as_str()))
             };
             let mut named = line
                 .split([' ', '`', '*', '"', '(', ')', ','])

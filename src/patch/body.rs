@@ -44,10 +44,9 @@ impl Body {
                 [sign @ (b' ' | b'-' | b'+'), text @ ..] => (*sign, text),
                 text => (b' ', text),
             };
-            for (side, count, other) in [
-                (&mut body.old, &mut body.old_lines, b'+'),
-                (&mut body.new, &mut body.new_lines, b'-'),
-            ] {
+            for (side, count, other) in
+                [(&mut body.old, &mut body.old_lines, b'+'), (&mut body.new, &mut body.new_lines, b'-')]
+            {
                 if sign != other {
                     side.extend_from_slice(text);
                     side.push(b'\n');
@@ -60,31 +59,15 @@ impl Body {
     }
 
     /// Both sides as strings. If `may_be_bytes` and they are not UTF-8, a character stands for a byte.
-    pub fn into_texts(
-        self,
-        start: &Line,
-        may_be_bytes: bool,
-        hunk: &mut Hunk,
-    ) -> Result<(String, String)> {
-        hunk.bytewise =
-            may_be_bytes && [&self.old, &self.new].iter().any(|side| str::from_utf8(side).is_err());
+    pub fn into_texts(self, start: &Line, may_be_bytes: bool, hunk: &mut Hunk) -> Result<(String, String)> {
+        hunk.bytewise = may_be_bytes && [&self.old, &self.new].iter().any(|side| str::from_utf8(side).is_err());
         let text = |side: Vec<u8>| {
-            if hunk.bytewise {
-                Ok(side.into_iter().map(char::from).collect())
-            } else {
-                start.utf8(side)
-            }
+            if hunk.bytewise { Ok(side.into_iter().map(char::from).collect()) } else { start.utf8(side) }
         };
         Ok((text(self.old)?, text(self.new)?))
     }
 
-    pub fn into_replacement(
-        self,
-        path: &str,
-        start: &Line,
-        may_be_bytes: bool,
-        mut hunk: Hunk,
-    ) -> Result<Operation> {
+    pub fn into_replacement(self, path: &str, start: &Line, may_be_bytes: bool, mut hunk: Hunk) -> Result<Operation> {
         hunk.at_end |= self.old_is_open || self.new_is_open;
         hunk.final_newline = (self.old_is_open != self.new_is_open).then_some(self.old_is_open);
         let (old_text, new_text) = self.into_texts(start, may_be_bytes, &mut hunk)?;

@@ -45,9 +45,7 @@ impl Header {
         let mut moved = [None, None];
         if let Some(pair) = start.text.strip_prefix(b"diff --git ") {
             names = git_names(pair)
-                .map(|[old, new]| {
-                    Ok::<_, crate::model::Error>([name(&start, old)?, name(&start, new)?])
-                })
+                .map(|[old, new]| Ok::<_, crate::model::Error>([name(&start, old)?, name(&start, new)?]))
                 .transpose()?;
             *lines = &lines[1..];
         }
@@ -57,9 +55,10 @@ impl Header {
             match words[..] {
                 _ if is_binary(line) => {
                     header.opaque = Some(Opaque::Binary);
-                    let pair = line.text.strip_prefix(b"Binary files ").and_then(|rest| {
-                        rest.rsplit_once_str(" differ")?.0.split_once_str(" and ")
-                    });
+                    let pair = line
+                        .text
+                        .strip_prefix(b"Binary files ")
+                        .and_then(|rest| rest.rsplit_once_str(" differ")?.0.split_once_str(" and "));
                     if let (None, Some((old, new))) = (&names, pair) {
                         names = Some([name(line, old)?, name(line, new)?]);
                     }
@@ -69,8 +68,7 @@ impl Header {
                 }
                 [b"index", hashes, ..] => {
                     header.is_generated = true;
-                    header.promises_hunks =
-                        !EMPTY_BLOBS.iter().any(|empty| hashes.contains_str(empty));
+                    header.promises_hunks = !EMPTY_BLOBS.iter().any(|empty| hashes.contains_str(empty));
                 }
                 [b"new", b"file", ..] => is_new = true,
                 [b"deleted", b"file", ..] => is_deleted = true,
@@ -78,8 +76,7 @@ impl Header {
                     header.is_copy = verb == b"copy";
                     moved[usize::from(side == b"to")] = Some(name(line, path)?);
                 }
-                [b"old" | b"new", b"mode", _] | [b"similarity" | b"dissimilarity", b"index", _] => {
-                }
+                [b"old" | b"new", b"mode", _] | [b"similarity" | b"dissimilarity", b"index", _] => {}
                 _ => break,
             }
             match mode {
@@ -98,37 +95,30 @@ impl Header {
             let (old, new) = (old?, new?);
             is_new |= old == NO_FILE || has_epoch_stamp(&lines[0]);
             is_deleted |= new == NO_FILE || has_epoch_stamp(&lines[1]);
-            header.is_generated |=
-                lines[0].text.find_byte(b'\t').is_some_and(|tab| tab + 1 < lines[0].text.len());
+            header.is_generated |= lines[0].text.find_byte(b'\t').is_some_and(|tab| tab + 1 < lines[0].text.len());
             // Git's own line has both names even where one side is no file.
             names = names.filter(|_| is_new || is_deleted).or(Some([old, new]));
             header.promises_hunks = true;
             *lines = &lines[2..];
         }
-        let [from, to] =
-            match (moved, names) {
-                ([Some(from), Some(to)], _) => [from, to],
-                (_, Some([old, new])) => without_prefixes(&old, &new).map(str::to_owned),
-                _ => return Err(start.error(
-                    "the header names no file that can be read; add `--- a/PATH` and `+++ b/PATH`",
-                )),
-            };
+        let [from, to] = match (moved, names) {
+            ([Some(from), Some(to)], _) => [from, to],
+            (_, Some([old, new])) => without_prefixes(&old, &new).map(str::to_owned),
+            _ => {
+                return Err(start.error("the header names no file that can be read; add `--- a/PATH` and `+++ b/PATH`"));
+            }
+        };
         if is_new && is_deleted {
             return Err(start.error("the header names no file on either side"));
         }
-        Ok(Self {
-            from: Some(from).filter(|_| !is_new),
-            to: Some(to).filter(|_| !is_deleted),
-            ..header
-        })
+        Ok(Self { from: Some(from).filter(|_| !is_new), to: Some(to).filter(|_| !is_deleted), ..header })
     }
 }
 
 /// `diff -N` dates a file that is not there to the start of 1970, in the local time zone.
 fn has_epoch_stamp(line: &Line) -> bool {
     let stamp = line.text.split_once_str("\t").and_then(|(_, stamp)| stamp.to_str().ok());
-    let time = stamp
-        .and_then(|stamp| jiff::Timestamp::strptime("%Y-%m-%d %H:%M:%S%.f %z", stamp.trim()).ok());
+    let time = stamp.and_then(|stamp| jiff::Timestamp::strptime("%Y-%m-%d %H:%M:%S%.f %z", stamp.trim()).ok());
     time == Some(jiff::Timestamp::UNIX_EPOCH)
 }
 
@@ -148,8 +138,7 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> [&'a str; 2] {
 /// The two names after `diff --git`. Unquoted, they can only be told apart if they are the same.
 fn git_names(pair: &[u8]) -> Option<[&[u8]; 2]> {
     let halves = |at: usize| [&pair[..at], &pair[at + 1..]];
-    let unprefixed =
-        |name: &'_ [u8]| name.split_once_str("/").map_or(name, |(_, rest)| rest).to_vec();
+    let unprefixed = |name: &'_ [u8]| name.split_once_str("/").map_or(name, |(_, rest)| rest).to_vec();
     let middle = Some(pair.len() / 2).filter(|&at| pair.get(at) == Some(&b' ')).map(halves);
     middle
         .filter(|[old, new]| unprefixed(old) == unprefixed(new))
@@ -168,9 +157,7 @@ fn name(line: &Line, text: &[u8]) -> Result<String> {
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
                 ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4)
             }
-            [b'\\', letter, ..] => {
-                (b"abtnvfr".find_byte(letter).map_or(letter, |at| at as u8 + 7), 2)
-            }
+            [b'\\', letter, ..] => (b"abtnvfr".find_byte(letter).map_or(letter, |at| at as u8 + 7), 2),
             [byte, ..] => (byte, 1),
             [] => return Err(line.error("the quoted name has no closing quote")),
         };

@@ -75,8 +75,7 @@ impl Line<'_> {
 
     /// `part` of this line as a string.
     fn utf8(&self, part: impl Into<Vec<u8>>) -> Result<String> {
-        String::from_utf8(part.into())
-            .map_err(|_| self.error("the text here is not UTF-8; save the patch as UTF-8"))
+        String::from_utf8(part.into()).map_err(|_| self.error("the text here is not UTF-8; save the patch as UTF-8"))
     }
 
     fn is_fence(&self) -> bool {
@@ -111,19 +110,15 @@ fn format_of(lines: &[Line]) -> Option<(usize, Format)> {
 
 fn parse_patch(content: &[u8], path: Option<&str>) -> Result<Request> {
     let mut lines = split(content);
-    let headless = || {
-        lines.iter().position(|line| line.text.starts_with(b"@@")).map(|at| (at, Format::Unified))
-    };
+    let headless = || lines.iter().position(|line| line.text.starts_with(b"@@")).map(|at| (at, Format::Unified));
     let Some((first, format)) = format_of(&lines).or_else(headless) else {
-        return Err(lines[0].error(
-            "this is not a JSON request, a Begin Patch, SEARCH/REPLACE blocks or a unified diff",
-        ));
+        return Err(
+            lines[0].error("this is not a JSON request, a Begin Patch, SEARCH/REPLACE blocks or a unified diff")
+        );
     };
     // In a diff whose own headers end in LF, a carriage return is the file's.
     if !matches!(format, Format::Unified) || lines[first].text.ends_with(b"\r") {
-        lines
-            .iter_mut()
-            .for_each(|line| line.text = line.text.strip_suffix(b"\r").unwrap_or(line.text));
+        lines.iter_mut().for_each(|line| line.text = line.text.strip_suffix(b"\r").unwrap_or(line.text));
     }
     let edits: Vec<Operation> = match format {
         Format::Begin => begin::parse(&mut lines, first),

@@ -24,11 +24,7 @@ fn is_signature(lines: &[Line]) -> bool {
     matches!(lines, [rule, version, ..] if rule.text == b"-- " && !is_body(version) && !is_hunk_header(version) && !starts(&lines[1..]))
 }
 
-pub fn parse(
-    mut lines: &[Line],
-    given_path: Option<&str>,
-    has_final_newline: bool,
-) -> Result<Vec<Operation>> {
+pub fn parse(mut lines: &[Line], given_path: Option<&str>, has_final_newline: bool) -> Result<Vec<Operation>> {
     let mut operations = Vec::new();
     while let Some(start) = lines.first() {
         let header = match given_path {
@@ -37,8 +33,7 @@ pub fn parse(
                 Header { from: Some(path.into()), to: Some(path.into()), ..Header::default() }
             }
             None if is_hunk_header(start) => {
-                return Err(start
-                    .error("this hunk has no file; put `--- a/PATH` and `+++ b/PATH` above it"));
+                return Err(start.error("this hunk has no file; put `--- a/PATH` and `+++ b/PATH` above it"));
             }
             _ => {
                 lines = &lines[1..];
@@ -62,15 +57,11 @@ pub fn parse(
 /// Changes that follow a line which no hunk can hold would be lost without a word.
 fn refuse_stray_changes(lines: &[Line]) -> Result<()> {
     let ends_diff = |at: &usize| {
-        lines[*at].is_fence()
-            || starts(&lines[*at..])
-            || is_signature(&lines[*at..])
-            || is_commit_header(&lines[*at])
+        lines[*at].is_fence() || starts(&lines[*at..]) || is_signature(&lines[*at..]) || is_commit_header(&lines[*at])
     };
     let between = &lines[..(0..lines.len()).find(ends_diff).unwrap_or(lines.len())];
     match between.iter().any(|line| is_change(line) || is_hunk_header(line)) {
-        true => Err(between[0]
-            .error("a line of a hunk must start with a space, `-` or `+`, below an `@@` line")),
+        true => Err(between[0].error("a line of a hunk must start with a space, `-` or `+`, below an `@@` line")),
         false => Ok(()),
     }
 }
@@ -112,31 +103,21 @@ impl Extent {
             }
             size += 1;
         }
-        let next =
-            &lines[size + lines[size..].iter().take_while(|line| line.text.is_empty()).count()..];
-        (next.first().is_none_or(|line| !is_body(line)) || starts(next) || is_signature(next))
-            .then_some(size)
+        let next = &lines[size + lines[size..].iter().take_while(|line| line.text.is_empty()).count()..];
+        (next.first().is_none_or(|line| !is_body(line)) || starts(next) || is_signature(next)).then_some(size)
     }
 }
 
-fn take_hunk<'a>(
-    rest: &mut &[Line<'a>],
-    header: &Header,
-    has_final_newline: bool,
-) -> Result<(Line<'a>, Body, Hunk)> {
+fn take_hunk<'a>(rest: &mut &[Line<'a>], header: &Header, has_final_newline: bool) -> Result<(Line<'a>, Body, Hunk)> {
     let (start, lines) = (rest[0], &rest[1..]);
     if start.text.starts_with(b"@@@") {
-        return Err(
-            start.error("a combined diff of a merge cannot be applied; diff against one parent")
-        );
+        return Err(start.error("a combined diff of a merge cannot be applied; diff against one parent"));
     }
     let extent = Extent::of(&start);
     let counted = extent.and_then(|extent| extent.measure(lines));
     let by_content = || {
         (0..lines.len()).find(|&at| {
-            !is_body(&lines[at])
-                || starts(&lines[at..]) && at + 2 < lines.len()
-                || is_signature(&lines[at..])
+            !is_body(&lines[at]) || starts(&lines[at..]) && at + 2 < lines.len() || is_signature(&lines[at..])
         })
     };
     let size = counted.or_else(by_content).unwrap_or(lines.len());
@@ -144,24 +125,14 @@ fn take_hunk<'a>(
     *rest = &lines[size..];
     let body = Body::new(taken);
     if rest.is_empty() && is_cut_off(taken, &body, extent, header.is_generated, has_final_newline) {
-        return Err(taken.last().unwrap_or(&start).error(
-            "the patch is cut off in this hunk, or its counts are wrong; send it again whole",
-        ));
+        return Err(taken
+            .last()
+            .unwrap_or(&start)
+            .error("the patch is cut off in this hunk, or its counts are wrong; send it again whole"));
     }
     // With no old lines, the number is that of the line above the gap.
-    let line = extent.map(|extent| {
-        (extent.start + usize::from(body.old_lines == 0 && extent.old_lines == 0)).max(1)
-    });
-    Ok((
-        start,
-        body,
-        Hunk {
-            line,
-            anchors: label(start.text).into_iter().collect(),
-            ordered: true,
-            ..Hunk::default()
-        },
-    ))
+    let line = extent.map(|extent| (extent.start + usize::from(body.old_lines == 0 && extent.old_lines == 0)).max(1));
+    Ok((start, body, Hunk { line, anchors: label(start.text).into_iter().collect(), ordered: true, ..Hunk::default() }))
 }
 
 /// Models miscount, so a short last hunk is a cut only if what it lacks may be part of the change.
@@ -174,16 +145,11 @@ fn is_cut_off(
 ) -> bool {
     let ends_in_change = lines.last().is_some_and(is_change);
     let Some(extent) = extent else { return !lines.iter().any(is_change) };
-    let [old_short, new_short] =
-        [(extent.old_lines, body.old_lines), (extent.new_lines, body.new_lines)]
-            .map(|(said, is)| said.saturating_sub(is));
+    let [old_short, new_short] = [(extent.old_lines, body.old_lines), (extent.new_lines, body.new_lines)]
+        .map(|(said, is)| said.saturating_sub(is));
     match old_short + new_short {
         _ if !lines.iter().any(is_change) => true,
-        0 => {
-            is_generated
-                && !has_final_newline
-                && lines.last().is_some_and(|line| line.text.starts_with(b"+"))
-        }
+        0 => is_generated && !has_final_newline && lines.last().is_some_and(|line| line.text.starts_with(b"+")),
         _ => is_generated || ends_in_change && (old_short != new_short || !has_final_newline),
     }
 }
@@ -198,22 +164,15 @@ fn translate(
     let before = operations.len();
     if let (Some(_), Some(path)) = (header.opaque, header.to.as_ref().or(header.from.as_ref())) {
         let nothing = Action::Replace { old_text: String::new(), new_text: String::new() };
-        operations.push(operation(
-            path,
-            nothing,
-            Hunk { opaque: header.opaque, ..Hunk::default() },
-        ));
+        operations.push(operation(path, nothing, Hunk { opaque: header.opaque, ..Hunk::default() }));
         return Ok(());
     }
     // A deletion needs no text, and `git diff -D` leaves it out.
     if hunks.is_empty() && header.promises_hunks && header.to.is_some() {
-        return Err(
-            start.error("the patch is cut off before this file's first hunk; send it again whole")
-        );
+        return Err(start.error("the patch is cut off before this file's first hunk; send it again whole"));
     }
     let (Some(from), Some(to)) = (&header.from, &header.to) else {
-        let (mut whole, mut hunk, has_text) =
-            (Body::default(), Hunk::default(), !hunks.is_empty() && !header.is_link);
+        let (mut whole, mut hunk, has_text) = (Body::default(), Hunk::default(), !hunks.is_empty() && !header.is_link);
         for (_, mut body, _) in hunks {
             whole.old.append(&mut body.old);
             whole.new.append(&mut body.new);
@@ -221,37 +180,27 @@ fn translate(
         }
         let (old_text, new_text) = whole.into_texts(start, header.is_generated, &mut hunk)?;
         operations.extend(match (&header.from, &header.to) {
-            (Some(path), _) => Some(operation(
-                path,
-                Action::Delete { old_text: has_text.then_some(old_text) },
-                hunk,
-            )),
-            (_, to) => to.as_ref().map(|path| {
-                operation(path, Action::Create { new_text, executable: header.executable }, hunk)
-            }),
+            (Some(path), _) => Some(operation(path, Action::Delete { old_text: has_text.then_some(old_text) }, hunk)),
+            (_, to) => to
+                .as_ref()
+                .map(|path| operation(path, Action::Create { new_text, executable: header.executable }, hunk)),
         });
         return Ok(());
     };
     if from != to {
         operations.push(plain(
             from,
-            if header.is_copy {
-                Action::Copy { to: to.clone() }
-            } else {
-                Action::Move { to: to.clone() }
-            },
+            if header.is_copy { Action::Copy { to: to.clone() } } else { Action::Move { to: to.clone() } },
         ));
     }
-    for (start, body, hunk) in hunks
-        .into_iter()
-        .filter(|(_, body, _)| body.old != body.new || body.old_is_open != body.new_is_open)
+    for (start, body, hunk) in
+        hunks.into_iter().filter(|(_, body, _)| body.old != body.new || body.old_is_open != body.new_is_open)
     {
         operations.push(body.into_replacement(to, &start, header.is_generated, hunk)?);
     }
     operations.extend(header.executable.map(|executable| plain(to, Action::Chmod { executable })));
     if operations.len() == before {
-        Err(start
-            .error("this file has no line that starts with `-` or `+`; send the patch again whole"))
+        Err(start.error("this file has no line that starts with `-` or `+`; send the patch again whole"))
     } else {
         Ok(())
     }

@@ -21,18 +21,11 @@ pub fn log(entries: &[LogEntry]) -> String {
         if let Some(id) = &entry.undoes {
             let _ = write!(line, " (undoes {id})");
         }
-        for (names, open, close) in
-            [(&entry.codes, " (", ")"), (&entry.paths, "  ", ""), (&entry.labels, "  [", "]")]
-        {
+        for (names, open, close) in [(&entry.codes, " (", ")"), (&entry.paths, "  ", ""), (&entry.labels, "  [", "]")] {
             let _ = match names.len() {
                 0 => Ok(()),
                 1..=LISTED => write!(line, "{open}{}{close}", names.join(", ")),
-                count => write!(
-                    line,
-                    "{open}{} and {} more{close}",
-                    names[..LISTED].join(", "),
-                    count - LISTED
-                ),
+                count => write!(line, "{open}{} and {} more{close}", names[..LISTED].join(", "), count - LISTED),
             };
         }
         let _ = writeln!(text, "{}", plain_line(&line));

@@ -45,18 +45,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         (None, _) => writeln!(text, "nothing was written"),
     };
     if let Some(id) = &outcome.retry_id {
-        let blamed = outcome
-            .validations
-            .iter()
-            .flat_map(|file| &file.findings)
-            .filter_map(|finding| finding.operation);
-        let index = outcome
-            .rejected
-            .iter()
-            .filter_map(|rejection| rejection.index)
-            .chain(blamed)
-            .next()
-            .unwrap_or(0);
+        let blamed = outcome.validations.iter().flat_map(|file| &file.findings).filter_map(|finding| finding.operation);
+        let index = outcome.rejected.iter().filter_map(|rejection| rejection.index).chain(blamed).next().unwrap_or(0);
         let _ = writeln!(
             text,
             "resend only what changes: {{\"retry\": \"{id}\", \"edits\": [{{\"index\": {index}, ...}}]}}"
@@ -81,19 +71,14 @@ fn files(outcome: &Outcome, text: &mut String) {
     }
     for file in files.iter().take(LISTED_FILES) {
         *text += &file_line(file, verdict(file));
-        if let (Some(id), 1, true, None) =
-            (&outcome.transaction_id, files.len(), outcome.success, &outcome.undone)
-        {
+        if let (Some(id), 1, true, None) = (&outcome.transaction_id, files.len(), outcome.success, &outcome.undone) {
             let _ = write!(text, " (transaction {id})");
         }
         text.push('\n');
     }
     more(text, files.len(), LISTED_FILES, "files");
-    let remarkable: Vec<_> = outcome
-        .applied
-        .iter()
-        .filter(|applied| applied.rung > MatchPolicy::Exact || applied.note.is_some())
-        .collect();
+    let remarkable: Vec<_> =
+        outcome.applied.iter().filter(|applied| applied.rung > MatchPolicy::Exact || applied.note.is_some()).collect();
     remarkable.iter().take(SHOWN_MATCHES).for_each(|applied| remark(applied, text));
     more(text, remarkable.len(), SHOWN_MATCHES, "tolerant matches and remarks");
 }
@@ -130,17 +115,10 @@ fn remark(applied: &Applied, text: &mut String) {
     parts.extend((applied.rung > MatchPolicy::Exact).then(|| format!("matched {}", applied.rung)));
     parts.extend(applied.note.clone());
     parts.extend(
-        applied
-            .after
-            .filter(|_| applied.written.is_some())
-            .map(|lines| format!("wrote {}:", name_lines(lines))),
+        applied.after.filter(|_| applied.written.is_some()).map(|lines| format!("wrote {}:", name_lines(lines))),
     );
-    let line = format!(
-        "{}: {}: {}",
-        applied.path,
-        edit_name(&[applied.index], applied.label.as_deref()),
-        parts.join("; ")
-    );
+    let line =
+        format!("{}: {}: {}", applied.path, edit_name(&[applied.index], applied.label.as_deref()), parts.join("; "));
     let _ = writeln!(text, "{}", plain_line(&line));
     if let Some(written) = &applied.written {
         let _ = writeln!(text, "{}", plain_text(&fenced(written.as_bytes(), usize::MAX)));
@@ -153,10 +131,7 @@ fn edit_name(indexes: &[usize], label: Option<&str>) -> String {
         ([index], None) => format!("edit {index}"),
         _ => format!(
             "edits {}",
-            clip(
-                indexes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ").as_bytes(),
-                100
-            )
+            clip(indexes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ").as_bytes(), 100)
         ),
     }
 }
@@ -164,24 +139,15 @@ fn edit_name(indexes: &[usize], label: Option<&str>) -> String {
 /// Only the rejections and the files that failed the gate.
 pub fn failures(outcome: &Outcome) -> String {
     let mut text = String::new();
-    let is_same = |a: &Rejection, b: &Rejection| {
-        (&a.path, a.code, &a.message) == (&b.path, b.code, &b.message)
-    };
+    let is_same = |a: &Rejection, b: &Rejection| (&a.path, a.code, &a.message) == (&b.path, b.code, &b.message);
     let groups: Vec<_> = outcome.rejected.chunk_by(is_same).collect();
     for (position, group) in groups.iter().take(LISTED_REJECTIONS).enumerate() {
         let first = &group[0];
         let indexes: Vec<_> = group.iter().filter_map(|rejection| rejection.index).collect();
         let path = clip(first.path.as_bytes(), 300);
         let place = first.lines.first().map_or(path.clone(), |line| format!("{path}:{line}"));
-        let name = if indexes.is_empty() {
-            String::new()
-        } else {
-            edit_name(&indexes, first.label.as_deref())
-        };
-        let head: Vec<_> = [place, name, first.code.to_string()]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect();
+        let name = if indexes.is_empty() { String::new() } else { edit_name(&indexes, first.label.as_deref()) };
+        let head: Vec<_> = [place, name, first.code.to_string()].into_iter().filter(|part| !part.is_empty()).collect();
         let message = if position < FULL_REJECTIONS {
             &first.message
         } else {
@@ -190,16 +156,14 @@ pub fn failures(outcome: &Outcome) -> String {
         let _ = writeln!(text, "{}: {}", plain_line(&head.join(": ")), plain_text(message));
     }
     more(&mut text, groups.len(), LISTED_REJECTIONS, "rejections");
-    let invalid: Vec<_> =
-        outcome.validations.iter().filter(|verdict| verdict.status == Status::Invalid).collect();
+    let invalid: Vec<_> = outcome.validations.iter().filter(|verdict| verdict.status == Status::Invalid).collect();
     invalid.iter().take(LISTED_INVALID).for_each(|verdict| findings(verdict, &mut text));
     more(&mut text, invalid.len(), LISTED_INVALID, "invalid files");
     text
 }
 
 fn findings(verdict: &Validation, text: &mut String) {
-    let errors: Vec<_> =
-        verdict.findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
+    let errors: Vec<_> = verdict.findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
     for finding in errors.iter().take(FINDINGS_A_FILE) {
         let cause = finding.operation.map_or(String::new(), |index| format!("edit {index}: "));
         let line = format!(
@@ -219,9 +183,7 @@ pub fn coloured_diff(diff: &str) -> String {
     let mut text = String::new();
     for line in plain_text(diff).lines() {
         let style = match line.as_bytes() {
-            [b'd', ..] | [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => {
-                Style::new().bold()
-            }
+            [b'd', ..] | [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => Style::new().bold(),
             [b'-', ..] => AnsiColor::Red.on_default(),
             [b'+', ..] => AnsiColor::Green.on_default(),
             [b'@', ..] => AnsiColor::Cyan.on_default(),

@@ -70,12 +70,7 @@ impl<'t> Structure<'t> {
     }
 
     /// Gives `key` the `value`, making it and its parents if they are missing.
-    pub fn set(
-        &mut self,
-        key: &str,
-        value: &Value,
-        occurrence: Option<usize>,
-    ) -> Result<Resolved, Refusal> {
+    pub fn set(&mut self, key: &str, value: &Value, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
         self.with_draft(|draft, document| draft.set(document, &key_path(key)?, value, occurrence))
     }
 
@@ -85,12 +80,7 @@ impl<'t> Structure<'t> {
     }
 
     /// Puts `new_text` in the place of the definition of `symbol`, indented to fit.
-    pub fn replace_symbol(
-        &self,
-        symbol: &str,
-        new_text: &str,
-        occurrence: Option<usize>,
-    ) -> Result<Resolved, Refusal> {
+    pub fn replace_symbol(&self, symbol: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
         symbols::replace(self.outline()?, symbol, new_text, occurrence)
     }
 
@@ -144,9 +134,7 @@ impl<'t> Structure<'t> {
     fn outline(&self) -> Result<&Outline<'t>, Refusal> {
         let parse = || match (self.language, self.syntax) {
             (Some(language), _) => Outline::parse(language, self.text),
-            (None, Some(_)) => {
-                Err(Refusal::new(Code::NotFound, "this file has keys, not symbols; use `set`"))
-            }
+            (None, Some(_)) => Err(Refusal::new(Code::NotFound, "this file has keys, not symbols; use `set`")),
             (None, None) => Err(Refusal::new(
                 Code::NotFound,
                 "symbols are known in TypeScript, JavaScript, Python, Rust and HTML, and this file \

@@ -66,10 +66,9 @@ pub fn pick<T>(
                 Code::Ambiguous,
                 format!("{subject} {times}: {each}; pick one with `occurrence` (1 to {count})"),
             ),
-            Some(number) => Refusal::new(
-                Code::OutOfRange,
-                format!("there is no occurrence {number}: {subject} {times} ({each})"),
-            ),
+            Some(number) => {
+                Refusal::new(Code::OutOfRange, format!("there is no occurrence {number}: {subject} {times} ({each})"))
+            }
         };
         refusal.at(places.iter().take(LISTED).map(|place| describe(place).0))
     })

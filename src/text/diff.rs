@@ -44,8 +44,7 @@ pub fn align<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<Block> {
 /// What is left of two sequences without their equal head and tail.
 pub fn narrow<T: Eq>(old: &[T], new: &[T]) -> Change {
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail =
-        old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     Change { old: head..old.len() - tail, new: head..new.len() - tail }
 }
 
@@ -61,9 +60,7 @@ pub fn difference(old: &[u8], new: &[u8]) -> Vec<Change> {
 
 /// The splices that turn `old`, which stands at `offset`, into `new`.
 pub fn splices_between(offset: usize, old: &[u8], new: &[u8]) -> Vec<Splice> {
-    let splice = |change: Change| {
-        Splice::new(offset + change.old.start..offset + change.old.end, &new[change.new])
-    };
+    let splice = |change: Change| Splice::new(offset + change.old.start..offset + change.old.end, &new[change.new]);
     difference(old, new).into_iter().map(splice).collect()
 }
 
@@ -108,10 +105,7 @@ fn align_pieces(old: &[&[u8]], new: &[&[u8]]) -> Vec<Change> {
         }
     }
     let (mut in_old, mut in_new) = (measurer(old), measurer(new));
-    align(old, new)
-        .into_iter()
-        .map(|block| Change { old: in_old(block.old), new: in_new(block.new) })
-        .collect()
+    align(old, new).into_iter().map(|block| Change { old: in_old(block.old), new: in_new(block.new) }).collect()
 }
 
 fn word_difference(old: &[u8], new: &[u8]) -> Vec<Change> {

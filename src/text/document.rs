@@ -29,11 +29,7 @@ pub struct Rewritten {
 
 /// `text` with LF for CRLF.
 pub fn fold_endings(text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\r', text).is_some() {
-        Cow::Owned(text.replace("\r\n", "\n"))
-    } else {
-        Cow::Borrowed(text)
-    }
+    if memchr::memchr(b'\r', text).is_some() { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) }
 }
 
 impl<'a> Document<'a> {
@@ -41,9 +37,7 @@ impl<'a> Document<'a> {
         let view = fold_endings(content);
         let crlf = match view {
             Cow::Borrowed(_) => Vec::new(),
-            Cow::Owned(_) => {
-                content.find_iter("\r\n").enumerate().map(|(n, at)| (at - n) as u32).collect()
-            }
+            Cow::Owned(_) => content.find_iter("\r\n").enumerate().map(|(n, at)| (at - n) as u32).collect(),
         };
         Self::with_view(content, view, crlf)
     }
@@ -79,10 +73,7 @@ impl<'a> Document<'a> {
         } else {
             self.restore_endings(&edited, changes)
         };
-        if !final_newline
-            && result.content.pop_if(|last| *last == b'\n').is_some()
-            && !self.crlf.is_empty()
-        {
+        if !final_newline && result.content.pop_if(|last| *last == b'\n').is_some() && !self.crlf.is_empty() {
             result.content.pop_if(|last| *last == b'\r');
         }
         if self.lacks_final_newline || !final_newline {
@@ -106,9 +97,7 @@ impl<'a> Document<'a> {
             }
             for piece in edited[change.new.clone()].lines_with_terminator() {
                 match piece.strip_suffix(b"\n") {
-                    Some(text)
-                        if self.crlf.binary_search(&(lines.start(line + 1) as u32 - 1)).is_ok() =>
-                    {
+                    Some(text) if self.crlf.binary_search(&(lines.start(line + 1) as u32 - 1)).is_ok() => {
                         content.extend_from_slice(text);
                         content.extend_from_slice(b"\r\n");
                     }
@@ -139,11 +128,7 @@ impl<'a> Document<'a> {
     /// Dropping the final newline can touch bytes outside any change, so the end is compared anew.
     fn compare_tails(&self, result: &mut Rewritten) {
         let (old, new) = (self.content, &result.content);
-        while result
-            .changes
-            .pop_if(|last| last.old.end + 2 > old.len() || last.new.end + 2 > new.len())
-            .is_some()
-        {}
+        while result.changes.pop_if(|last| last.old.end + 2 > old.len() || last.new.end + 2 > new.len()).is_some() {}
         let (from, to) = result.changes.last().map_or((0, 0), |last| (last.old.end, last.new.end));
         if old[from..] != new[to..] {
             let tail = narrow(&old[from..], &new[to..]);

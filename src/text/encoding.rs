@@ -22,9 +22,7 @@ pub enum Encoding {
 /// Why bytes cannot be read as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotText {
-    #[error(
-        "it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; text must be saved as UTF-8"
-    )]
+    #[error("it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; text must be saved as UTF-8")]
     Binary,
     #[error("it starts with a UTF-16 mark but is not valid UTF-16; save it again as UTF-8")]
     BrokenUtf16,
@@ -50,10 +48,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, NotText> {
     let utf16 = |units: &[u8], read: fn([u8; 2]) -> u16| {
         let (pairs, odd) = units.as_chunks();
         let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(read)).collect();
-        text.ok()
-            .filter(|_| odd.is_empty())
-            .map(|text| Cow::Owned(text.into_bytes()))
-            .ok_or(NotText::BrokenUtf16)
+        text.ok().filter(|_| odd.is_empty()).map(|text| Cow::Owned(text.into_bytes())).ok_or(NotText::BrokenUtf16)
     };
     let (encoding, content) = match bytes {
         [0xEF, 0xBB, 0xBF, rest @ ..] => (Encoding::Utf8Marked, Cow::Borrowed(rest)),

@@ -4,30 +4,41 @@ use std::ops::Range;
 
 use super::words::is_space;
 
-/// Where each line of a text starts.
+/// Newlines are counted far faster than they are listed, so only a count for each block is kept.
+const BLOCK: usize = 256;
+
+/// A text's lines.
 #[derive(Debug)]
-pub struct Lines {
-    // The size limits keep every offset within 32 bits.
-    starts: Vec<u32>,
-    size: usize,
+pub struct Lines<'t> {
+    text: &'t [u8],
+    /// How many newlines come before each block, and in all. The size limits keep that in 32 bits.
+    before: Vec<u32>,
 }
 
-impl Lines {
-    pub fn new(text: &[u8]) -> Self {
-        let mut starts = Vec::with_capacity(text.len() / 32 + 1);
-        starts.push(0);
-        starts.extend(memchr::memchr_iter(b'\n', text).map(|at| at as u32 + 1));
-        Self { starts, size: text.len() }
+/// How many newlines `text` has.
+pub fn newlines(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+}
+
+impl<'t> Lines<'t> {
+    pub fn new(text: &'t [u8]) -> Self {
+        let mut total = 0;
+        let totals = text.chunks(BLOCK).map(|block| {
+            total += newlines(block) as u32;
+            total
+        });
+        Self { text, before: std::iter::once(0).chain(totals).collect() }
     }
 
     /// How many lines there are. A final newline starts none.
     pub fn count(&self) -> usize {
-        self.starts.len() - usize::from(self.starts.last() == Some(&(self.size as u32)))
+        self.text.len().checked_sub(1).map_or(0, |last| self.number(last))
     }
 
     /// The line that holds `offset`.
     pub fn number(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start as usize <= offset)
+        let offset = offset.min(self.text.len());
+        1 + self.before[offset / BLOCK] as usize + newlines(&self.text[offset / BLOCK * BLOCK..offset])
     }
 
     /// The first and last line that `range` touches.
@@ -37,7 +48,11 @@ impl Lines {
 
     /// Where `line` starts, or the end of the text for a line past it.
     pub fn start(&self, line: usize) -> usize {
-        self.starts.get(line.saturating_sub(1)).map_or(self.size, |&start| start as usize)
+        let Some(above) = line.checked_sub(2) else { return 0 };
+        let block = self.before.partition_point(|&count| count as usize <= above) - 1;
+        let from = self.text.len().min(block * BLOCK);
+        let end = memchr::memchr_iter(b'\n', &self.text[from..]).nth(above - self.before[block] as usize);
+        end.map_or(self.text.len(), |end| from + end + 1)
     }
 
     /// The bytes of lines `first` to `last`, with the final line ending.
@@ -47,15 +62,15 @@ impl Lines {
 
     /// The line and the column, in characters, of each offset. Offsets in ascending order cost
     /// one pass in all, however long their line is.
-    pub fn positions<'a>(&'a self, text: &'a [u8]) -> impl FnMut(usize) -> (usize, usize) + 'a {
+    pub fn positions(&self) -> impl FnMut(usize) -> (usize, usize) {
         let (mut last, mut column) = (0, 1);
         move |offset| {
-            let offset = offset.min(text.len());
+            let offset = offset.min(self.text.len());
             let line = self.number(offset);
             if !(self.start(line)..=offset).contains(&last) {
                 (last, column) = (self.start(line), 1);
             }
-            column += text[last..offset].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+            column += self.text[last..offset].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
             last = offset;
             (line, column)
         }

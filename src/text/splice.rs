@@ -22,10 +22,7 @@ impl Splice {
 ///
 /// They go in by descending offset, so that none moves another, and into a buffer of the final
 /// size, so that each byte is copied once.
-pub fn spliced<'a>(
-    text: &[u8],
-    splices: impl DoubleEndedIterator<Item = &'a Splice> + Clone,
-) -> Vec<u8> {
+pub fn spliced<'a>(text: &[u8], splices: impl DoubleEndedIterator<Item = &'a Splice> + Clone) -> Vec<u8> {
     let size = splices.clone().fold(text.len(), |size, s| size + s.text.len() - s.range.len());
     let mut result = vec![0; size];
     let (mut unread, mut unwritten) = (text.len(), size);

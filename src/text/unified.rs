@@ -20,9 +20,7 @@ pub fn hunks(old: &[u8], new: &[u8], first_line: usize) -> String {
         count => format!("{},{count}", lines.start + first_line - usize::from(count == 0)),
     };
     let mut diff = String::new();
-    for group in
-        similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &from, &to), CONTEXT)
-    {
+    for group in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &from, &to), CONTEXT) {
         let (first, last) = (group[0], group[group.len() - 1]);
         let _ = writeln!(
             diff,
@@ -37,11 +35,7 @@ pub fn hunks(old: &[u8], new: &[u8], first_line: usize) -> String {
                 ChangeTag::Delete => '-',
                 ChangeTag::Insert => '+',
             };
-            let _ = writeln!(
-                diff,
-                "{sign}{}",
-                clip(line.strip_suffix(b"\n").unwrap_or(line), LINE_BYTES)
-            );
+            let _ = writeln!(diff, "{sign}{}", clip(line.strip_suffix(b"\n").unwrap_or(line), LINE_BYTES));
             if !line.ends_with(b"\n") {
                 diff.push_str("\\ No newline at end of file\n");
             }

@@ -22,9 +22,7 @@ pub fn splits_word(text: &[u8], offset: usize) -> bool {
 pub fn ascii_twin(text: &[u8]) -> Option<(usize, &'static [u8])> {
     Some(match text {
         [0xC2, 0xA0, ..] => (2, b" "),
-        [0xE2, 0x80, 0x80..=0x8A | 0xAF, ..] | [0xE2, 0x81, 0x9F, ..] | [0xE3, 0x80, 0x80, ..] => {
-            (3, b" ")
-        }
+        [0xE2, 0x80, 0x80..=0x8A | 0xAF, ..] | [0xE2, 0x81, 0x9F, ..] | [0xE3, 0x80, 0x80, ..] => (3, b" "),
         [0xE2, 0x80, 0x90..=0x95, ..] | [0xE2, 0x88, 0x92, ..] => (3, b"-"),
         [0xE2, 0x80, 0x98..=0x9B | 0xB2, ..] => (3, b"'"),
         [0xE2, 0x80, 0x9C..=0x9F | 0xB3, ..] => (3, b"\""),
@@ -35,8 +33,7 @@ pub fn ascii_twin(text: &[u8]) -> Option<(usize, &'static [u8])> {
 
 /// Whether `text` starts with a letter, a digit or `_`, of any script.
 pub fn starts_word(text: &[u8]) -> bool {
-    text.first()
-        .is_some_and(|&byte| is_word(byte) || !byte.is_ascii() && ascii_twin(text).is_none())
+    text.first().is_some_and(|&byte| is_word(byte) || !byte.is_ascii() && ascii_twin(text).is_none())
 }
 
 /// The words and punctuation marks of `text`, without the white space between them.
@@ -48,10 +45,7 @@ pub fn tokens(text: &[u8]) -> Vec<Range<usize>> {
         let (size, solid) = match ascii_twin(rest) {
             Some((size, twin)) => (size, twin != b" "),
             None if rest.starts_with(b"...") => (3, true),
-            None => (
-                (0..rest.len()).take_while(|&i| starts_word(&rest[i..])).count().max(1),
-                !is_space(rest[0]),
-            ),
+            None => ((0..rest.len()).take_while(|&i| starts_word(&rest[i..])).count().max(1), !is_space(rest[0])),
         };
         if solid {
             tokens.push(at..at + size);
@@ -86,9 +80,7 @@ pub fn skip_spacing(text: &[u8], mut at: usize) -> usize {
 
 /// Where the spacing that ends at `at` starts, within its line.
 pub fn skip_spacing_back(text: &[u8], mut at: usize) -> usize {
-    while let Some(size) =
-        (1..=at.min(3)).find(|&size| skip_spacing(&text[at - size..at], 0) == size)
-    {
+    while let Some(size) = (1..=at.min(3)).find(|&size| skip_spacing(&text[at - size..at], 0) == size) {
         at -= size;
     }
     at

@@ -8,9 +8,7 @@ use serde_json::Value;
 use super::Workspace;
 use crate::engine::{Batch, Plan, Vetted};
 use crate::host::{About, Files, Session, State, run_check};
-use crate::model::{
-    Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result, Retry, Status,
-};
+use crate::model::{Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result, Retry, Status};
 
 /// A smaller batch is as cheap to send again as to amend.
 const RETRY_BYTES: usize = 500;
@@ -31,11 +29,7 @@ impl Workspace {
 
     /// Like [`apply`](Self::apply), but writes only if `confirm` agrees to the outcome and its diff.
     /// The lock is not held meanwhile, and a file that changes in that time is `stale`.
-    pub fn apply_confirmed(
-        &self,
-        input: impl Into<Input>,
-        confirm: &dyn Fn(&Outcome) -> bool,
-    ) -> Result<Outcome> {
+    pub fn apply_confirmed(&self, input: impl Into<Input>, confirm: &dyn Fn(&Outcome) -> bool) -> Result<Outcome> {
         self.run(input.into(), Some(confirm))
     }
 
@@ -46,17 +40,9 @@ impl Workspace {
 
     fn plan(&self, config: &Config, vetted: &Vetted) -> Result<(Files, Plan)> {
         let (files, targets) = self.load(config, &vetted.request.edits)?;
-        let (exists, read) =
-            (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
-        let plan = Batch {
-            vetted,
-            config,
-            sources: &files.sources,
-            targets: &targets,
-            exists: &exists,
-            read: &read,
-        }
-        .plan();
+        let (exists, read) = (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
+        let plan =
+            Batch { vetted, config, sources: &files.sources, targets: &targets, exists: &exists, read: &read }.plan();
         Ok((files, plan))
     }
 
@@ -101,11 +87,8 @@ impl Workspace {
             Err(refusal) => return busy(refusal),
         };
         let config = self.config()?;
-        let checks: Vec<_> = request
-            .checks
-            .iter()
-            .map(|name| Ok((name, config.check(name)?)))
-            .collect::<Result<_>>()?;
+        let checks: Vec<_> =
+            request.checks.iter().map(|name| Ok((name, config.check(name)?))).collect::<Result<_>>()?;
         let (files, Plan { mut outcome, changes }) = self.plan(&config, &vetted)?;
         self.suggest_paths(&files, &mut outcome);
         outcome.notes.append(&mut session.notes);
@@ -132,11 +115,11 @@ impl Workspace {
             Ok(transaction) => transaction,
             Err(stale) => return Ok(unwritten(outcome, Some(stale))),
         };
-        let paths: Vec<&str> =
-            changes.iter().map(|change| files.sources[change.file].path.as_str()).collect();
-        if let Err(refusal) = checks.iter().try_for_each(|(name, argv)| {
-            run_check(&self.root, name, argv, config.check_time_limit(), &paths)
-        }) {
+        let paths: Vec<&str> = changes.iter().map(|change| files.sources[change.file].path.as_str()).collect();
+        if let Err(refusal) = checks
+            .iter()
+            .try_for_each(|(name, argv)| run_check(&self.root, name, argv, config.check_time_limit(), &paths))
+        {
             outcome.notes.extend(transaction.roll_back()?);
             return Ok(unwritten(outcome, Some(Rejection::new("", refusal))));
         }
@@ -146,8 +129,7 @@ impl Workspace {
     }
 
     fn amended(&self, state: &State, retry: Retry) -> Result<Request> {
-        let kept =
-            state.kept_for_retry(&retry.id).and_then(|kept| Kept::<Value>::deserialize(kept).ok());
+        let kept = state.kept_for_retry(&retry.id).and_then(|kept| Kept::<Value>::deserialize(kept).ok());
         let unknown = || {
             Error::Request(format!(
                 "no batch is kept as `{:.20}`: it was applied, or is over a day old; send it whole",
@@ -155,10 +137,7 @@ impl Workspace {
             ))
         };
         let Kept { base, mut request } = kept.ok_or_else(unknown)?;
-        let edits = request
-            .get_mut("edits")
-            .and_then(Value::as_array_mut)
-            .filter(|_| base != self.root.base());
+        let edits = request.get_mut("edits").and_then(Value::as_array_mut).filter(|_| base != self.root.base());
         for (_, path) in edits
             .into_iter()
             .flatten()
@@ -175,22 +154,16 @@ impl Workspace {
     fn keep_for_retry(&self, state: &State, request: &Request) -> Option<String> {
         let base = self.root.base().to_owned();
         let wrapping = base.as_os_str().len() + r#"{"base":"","request":}"#.len();
-        let kept = serde_json::to_vec(&Kept { base, request })
-            .ok()
-            .filter(|kept| kept.len() - wrapping > RETRY_BYTES)?;
+        let kept =
+            serde_json::to_vec(&Kept { base, request }).ok().filter(|kept| kept.len() - wrapping > RETRY_BYTES)?;
         state.keep_for_retry(&kept).ok()
     }
 
     pub(super) fn log_refusal(&self, state: &State, outcome: &Outcome, labels: Vec<String>) {
-        let invalid =
-            outcome.validations.iter().filter(|validation| validation.status == Status::Invalid);
-        let rejected = outcome
-            .rejected
-            .iter()
-            .map(|rejection| (rejection.path.clone(), rejection.code.to_string()));
-        let broken = invalid.flat_map(|file| {
-            file.findings.first().map(|finding| (file.path.clone(), finding.code.to_string()))
-        });
+        let invalid = outcome.validations.iter().filter(|validation| validation.status == Status::Invalid);
+        let rejected = outcome.rejected.iter().map(|rejection| (rejection.path.clone(), rejection.code.to_string()));
+        let broken =
+            invalid.flat_map(|file| file.findings.first().map(|finding| (file.path.clone(), finding.code.to_string())));
         let (paths, codes): (Vec<_>, Vec<_>) = rejected.chain(broken).unzip();
         let _ = state.log_refusal(&LogEntry {
             id: None,
@@ -221,12 +194,5 @@ fn names<'a>(all: impl Iterator<Item = &'a String>) -> Vec<String> {
 /// The outcome of a plan that was not written after all.
 fn unwritten(mut outcome: Outcome, cause: Option<Rejection>) -> Outcome {
     outcome.rejected.extend(cause);
-    Outcome {
-        success: false,
-        applied: Vec::new(),
-        files: Vec::new(),
-        report: Report::default(),
-        diff: None,
-        ..outcome
-    }
+    Outcome { success: false, applied: Vec::new(), files: Vec::new(), report: Report::default(), diff: None, ..outcome }
 }

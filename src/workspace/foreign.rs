@@ -12,8 +12,7 @@ impl Workspace {
     /// The git work tree that holds `folder`, or else `project` if that holds it, or else `folder`.
     pub(crate) fn around(folder: &Path, project: Option<&Path>) -> Result<Self> {
         let found = Self::discover(folder)?;
-        let project =
-            project.filter(|_| !found.root.exists(".git")).and_then(|it| Self::open(it).ok());
+        let project = project.filter(|_| !found.root.exists(".git")).and_then(|it| Self::open(it).ok());
         Ok(project.filter(|project| found.root().starts_with(project.root())).unwrap_or(found))
     }
 
@@ -48,8 +47,7 @@ impl Workspace {
             return Ok(None);
         };
         let (config, new) = (self.config()?, new.as_bytes());
-        let (exists, read) =
-            (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
+        let (exists, read) = (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
         let gate = Gate::new(&config, config.policy(None), &exists, &read);
         let verdict = gate.validate(&name, new, Baseline::New);
         if verdict.status == Status::Valid && verdict.findings.is_empty() {

@@ -15,14 +15,9 @@ const PATH_HINTS: usize = 3;
 type Spelling<'a> = (&'a str, bool);
 
 impl Workspace {
-    pub(super) fn load(
-        &self,
-        config: &Config,
-        edits: &[Operation],
-    ) -> Result<(Files, Vec<Target>)> {
+    pub(super) fn load(&self, config: &Config, edits: &[Operation]) -> Result<(Files, Vec<Target>)> {
         let mut removed = HashSet::new();
-        let spellings: Vec<_> =
-            edits.iter().map(|operation| spellings(operation, &mut removed)).collect();
+        let spellings: Vec<_> = edits.iter().map(|operation| spellings(operation, &mut removed)).collect();
         let distinct = unique(spellings.iter().flat_map(|(path, to)| [Some(*path), *to]).flatten());
         let located = parallel::map(&distinct, |&(path, follow)| self.locate(config, path, follow));
         let paths = unique(located.iter().flatten().map(String::as_str));
@@ -32,11 +27,8 @@ impl Workspace {
         for (path, loaded) in paths.iter().zip(parallel::map(&paths, |path| self.root.load(path))) {
             by_path.insert(*path, loaded?.map(|loaded| files.push(loaded)));
         }
-        let index = |located: &Result<String, Refusal>| {
-            by_path[located.as_deref().map_err(Refusal::clone)?].clone()
-        };
-        let by_spelling: HashMap<Spelling, _> =
-            distinct.iter().copied().zip(located.iter().map(index)).collect();
+        let index = |located: &Result<String, Refusal>| by_path[located.as_deref().map_err(Refusal::clone)?].clone();
+        let by_spelling: HashMap<Spelling, _> = distinct.iter().copied().zip(located.iter().map(index)).collect();
         let target = |(operation, (path, to)): (&Operation, &(Spelling, Option<Spelling>))| {
             let is_read_only = |file: usize| {
                 files.facts[file].is_read_only
@@ -49,14 +41,9 @@ impl Workspace {
                 )),
                 false => Ok(file),
             });
-            let about = |path: &str, refusal: Refusal| Refusal {
-                message: format!("{path}: {}", refusal.message),
-                ..refusal
-            };
-            Target {
-                file,
-                to: to.map(|to| by_spelling[&to].clone().map_err(|refusal| about(to.0, refusal))),
-            }
+            let about =
+                |path: &str, refusal: Refusal| Refusal { message: format!("{path}: {}", refusal.message), ..refusal };
+            Target { file, to: to.map(|to| by_spelling[&to].clone().map_err(|refusal| about(to.0, refusal))) }
         };
         let targets = edits.iter().zip(&spellings).map(target).collect();
         Ok((files, targets))
@@ -74,15 +61,10 @@ impl Workspace {
     /// Refuses a path from the root that may not be edited.
     pub(super) fn refuse_protected(&self, config: &Config, path: &str) -> Result<(), Refusal> {
         // Disks that ignore case, or trailing dots and spaces, give `.git` other spellings.
-        let is_named = |name: &str, wanted: &str| {
-            name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(wanted)
-        };
+        let is_named = |name: &str, wanted: &str| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(wanted);
         let is_config = || {
             is_named(path, CONFIG_FILE)
-                || self
-                    .root
-                    .locate(self.root().join(CONFIG_FILE), true)
-                    .is_ok_and(|real| real == path)
+                || self.root.locate(self.root().join(CONFIG_FILE), true).is_ok_and(|real| real == path)
         };
         let reason = if path.split('/').any(|name| is_named(name, ".git")) {
             Some("it is git's own data")
@@ -92,37 +74,25 @@ impl Workspace {
             config.protection(path)
         };
         reason.map_or(Ok(()), |reason| {
-            Err(Refusal::new(
-                Code::Protected,
-                format!("{reason}; ask the user to make this change"),
-            ))
+            Err(Refusal::new(Code::Protected, format!("{reason}; ask the user to make this change")))
         })
     }
 
     /// Tells the first few operations whose file is missing which file they may mean.
     pub(super) fn suggest_paths(&self, files: &Files, outcome: &mut Outcome) {
-        let was_missing = |path: &str| {
-            files
-                .sources
-                .iter()
-                .any(|source| source.path == path && source.content == Content::Missing)
-        };
-        let missing =
-            outcome.rejected.iter_mut().filter(|rejection| rejection.code == Code::MissingFile);
+        let was_missing =
+            |path: &str| files.sources.iter().any(|source| source.path == path && source.content == Content::Missing);
+        let missing = outcome.rejected.iter_mut().filter(|rejection| rejection.code == Code::MissingFile);
         for rejection in missing.take(PATH_HINTS).filter(|rejection| was_missing(&rejection.path)) {
             if let Some(likely) = likely_path(&self.root, &rejection.path) {
-                rejection.message =
-                    format!("there is no such file; did you mean {}?", self.as_typed(&likely));
+                rejection.message = format!("there is no such file; did you mean {}?", self.as_typed(&likely));
             }
         }
     }
 }
 
 /// `removed` gathers the paths that are deleted or moved: a symlink there no longer leads anywhere.
-fn spellings<'a>(
-    operation: &'a Operation,
-    removed: &mut HashSet<&'a str>,
-) -> (Spelling<'a>, Option<Spelling<'a>>) {
+fn spellings<'a>(operation: &'a Operation, removed: &mut HashSet<&'a str>) -> (Spelling<'a>, Option<Spelling<'a>>) {
     let path = operation.path.as_str();
     if matches!(operation.action, Action::Delete { .. } | Action::Move { .. }) {
         removed.insert(path);

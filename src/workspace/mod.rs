@@ -37,13 +37,7 @@ impl Workspace {
     }
 
     fn at(root: Root) -> Self {
-        Self {
-            root,
-            interface: "library".into(),
-            protects_config: false,
-            runs_checks: true,
-            is_confined: false,
-        }
+        Self { root, interface: "library".into(), protects_config: false, runs_checks: true, is_confined: false }
     }
 
     /// Names the interface in the audit log.
@@ -93,11 +87,6 @@ impl Workspace {
         if !self.root.exists(CONFIG_FILE) {
             return Ok(Config::default());
         }
-        Config::parse(
-            &self
-                .root
-                .read(CONFIG_FILE)
-                .map_err(|cause| Error::Config(format!("{CONFIG_FILE}: {cause}")))?,
-        )
+        Config::parse(&self.root.read(CONFIG_FILE).map_err(|cause| Error::Config(format!("{CONFIG_FILE}: {cause}")))?)
     }
 }

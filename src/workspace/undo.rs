@@ -5,9 +5,7 @@ use std::collections::HashSet;
 use super::Workspace;
 use crate::engine::{Content, FileChange, Source};
 use crate::host::{About, Ending, Entry, Files, Session, State};
-use crate::model::{
-    Code, Error, FileSummary, LogEntry, Outcome, Refusal, Rejection, Result, is_secret,
-};
+use crate::model::{Code, Error, FileSummary, LogEntry, Outcome, Refusal, Rejection, Result, is_secret};
 use crate::text;
 
 impl Workspace {
@@ -22,9 +20,7 @@ impl Workspace {
 
     /// Like [`undo`](Self::undo) without an id, but passes over every transaction that is not in `own`.
     pub fn undo_latest_of(&self, own: &[String]) -> Result<Outcome> {
-        self.undo_one(false, |entries, undone| {
-            latest(entries, undone, |id| own.iter().any(|own| own == id))
-        })
+        self.undo_one(false, |entries, undone| latest(entries, undone, |id| own.iter().any(|own| own == id)))
     }
 
     /// What [`undo`](Self::undo) would do to transaction `id`, with its diff.
@@ -37,20 +33,18 @@ impl Workspace {
         let notes = Session::recover_if_free(&self.root)?;
         let Some(state) = State::existing(&self.root) else { return Ok((Vec::new(), notes)) };
         let mut log = state.refusals();
-        log.extend(state.transactions()?.into_iter().filter_map(
-            |Entry { record, ending, .. }| {
-                Some(LogEntry {
-                    outcome: ending?.name().into(),
-                    id: Some(record.id),
-                    time: record.time,
-                    interface: record.about.interface,
-                    paths: record.files.into_iter().map(|file| file.path).collect(),
-                    labels: record.about.labels,
-                    codes: Vec::new(),
-                    undoes: record.about.undoes,
-                })
-            },
-        ));
+        log.extend(state.transactions()?.into_iter().filter_map(|Entry { record, ending, .. }| {
+            Some(LogEntry {
+                outcome: ending?.name().into(),
+                id: Some(record.id),
+                time: record.time,
+                interface: record.about.interface,
+                paths: record.files.into_iter().map(|file| file.path).collect(),
+                labels: record.about.labels,
+                codes: Vec::new(),
+                undoes: record.about.undoes,
+            })
+        }));
         log.sort_by_key(|entry| entry.time);
         log.reverse();
         Ok((log, notes))
@@ -86,35 +80,23 @@ impl Workspace {
         let stale = || {
             Refusal::new(
                 Code::Stale,
-                format!(
-                    "it has changed since transaction {}; undo the later change first, or edit it",
-                    record.id
-                ),
+                format!("it has changed since transaction {}; undo the later change first, or edit it", record.id),
             )
         };
         let (mut files, mut changes, mut rejected) = (Files::default(), Vec::new(), Vec::new());
         for (file, removed) in record.with_removed(&removed) {
             let loaded = self.root.load(&file.path)?;
-            let change =
-                self.refuse_protected(&config, &file.path).and(loaded).and_then(|loaded| {
-                    let index = files.push(loaded);
-                    let change =
-                        file.reversal(index, &files.sources[index], removed).ok_or_else(stale)?;
-                    if files.facts[index].is_read_only {
-                        return Err(Refusal::new(
-                            Code::ReadOnly,
-                            "the file is read-only; make it writable to undo this",
-                        ));
-                    }
-                    Ok(FileChange {
-                        like: file
-                            .attributes
-                            .clone()
-                            .map(|attributes| files.remember(attributes))
-                            .or(change.like),
-                        ..change
-                    })
-                });
+            let change = self.refuse_protected(&config, &file.path).and(loaded).and_then(|loaded| {
+                let index = files.push(loaded);
+                let change = file.reversal(index, &files.sources[index], removed).ok_or_else(stale)?;
+                if files.facts[index].is_read_only {
+                    return Err(Refusal::new(Code::ReadOnly, "the file is read-only; make it writable to undo this"));
+                }
+                Ok(FileChange {
+                    like: file.attributes.clone().map(|attributes| files.remember(attributes)).or(change.like),
+                    ..change
+                })
+            });
             match change {
                 Ok(change) => changes.push(change),
                 Err(refusal) => rejected.push(Rejection::new(&file.path, refusal)),
@@ -124,29 +106,15 @@ impl Workspace {
             return Ok(Outcome::refused(rejected));
         }
         changes.sort_by_key(|change| change.content == Content::Missing);
-        let mut outcome = Outcome {
-            success: true,
-            dry_run,
-            undone: Some(record.id.clone()),
-            ..Outcome::default()
-        };
+        let mut outcome = Outcome { success: true, dry_run, undone: Some(record.id.clone()), ..Outcome::default() };
         for change in &changes {
-            outcome.add_file(
-                summary(&files.sources[change.file], change),
-                change.content.bytes().len(),
-            );
+            outcome.add_file(summary(&files.sources[change.file], change), change.content.bytes().len());
         }
         if dry_run {
-            outcome.diff = Some(
-                changes.iter().map(|change| diff(&files.sources[change.file], change)).collect(),
-            );
+            outcome.diff = Some(changes.iter().map(|change| diff(&files.sources[change.file], change)).collect());
             return Ok(outcome);
         }
-        let about = About {
-            interface: self.interface.clone(),
-            undoes: Some(record.id.clone()),
-            ..About::default()
-        };
+        let about = About { interface: self.interface.clone(), undoes: Some(record.id.clone()), ..About::default() };
         let transaction = match session.write(&files, &changes, about)? {
             Ok(transaction) => transaction,
             Err(stale) => return Ok(Outcome::refused(vec![stale])),
@@ -157,13 +125,9 @@ impl Workspace {
 }
 
 fn diff(Source { path, content, .. }: &Source, change: &FileChange) -> String {
-    let texts = [content, &change.content]
-        .map(|content| content.file().filter(|_| !is_secret(path)).and_then(text::text_of));
-    let hunks = if let [Some(old), Some(new)] = texts {
-        text::unified::hunks(&old, &new, 1)
-    } else {
-        String::new()
-    };
+    let texts =
+        [content, &change.content].map(|content| content.file().filter(|_| !is_secret(path)).and_then(text::text_of));
+    let hunks = if let [Some(old), Some(new)] = texts { text::unified::hunks(&old, &new, 1) } else { String::new() };
     let name = |side: &str, content: &Content| {
         if *content == Content::Missing { "/dev/null".into() } else { format!("{side}/{path}") }
     };
@@ -173,16 +137,8 @@ fn diff(Source { path, content, .. }: &Source, change: &FileChange) -> String {
 fn summary(source: &Source, change: &FileChange) -> FileSummary {
     let (lines_removed, lines_added) =
         text::line_counts(source.content.bytes(), change.content.bytes(), &change.deltas);
-    let (created, deleted) =
-        (source.content == Content::Missing, change.content == Content::Missing);
-    FileSummary {
-        path: source.path.clone(),
-        created,
-        deleted,
-        moved_from: None,
-        lines_added,
-        lines_removed,
-    }
+    let (created, deleted) = (source.content == Content::Missing, change.content == Content::Missing);
+    FileSummary { path: source.path.clone(), created, deleted, moved_from: None, lines_added, lines_removed }
 }
 
 fn committed(entries: &[Entry]) -> impl Iterator<Item = &Entry> {
@@ -210,17 +166,12 @@ fn latest<'a>(
             && !undone.contains(entry.record.id.as_str())
             && is_eligible(&entry.record.id)
     };
-    committed(entries)
-        .find(stands)
-        .ok_or_else(|| Refusal::new(Code::NotFound, "there is no transaction to undo"))
+    committed(entries).find(stands).ok_or_else(|| Refusal::new(Code::NotFound, "there is no transaction to undo"))
 }
 
 fn by_id<'a>(entries: &'a [Entry], undone: &HashSet<&str>, id: &str) -> Result<&'a Entry, Refusal> {
     if undone.contains(id) {
-        return Err(Refusal::new(
-            Code::AlreadyApplied,
-            format!("transaction {id} is undone already"),
-        ));
+        return Err(Refusal::new(Code::AlreadyApplied, format!("transaction {id} is undone already")));
     }
     let unknown = || {
         Refusal::new(

@@ -71,11 +71,7 @@ impl Sandbox {
     /// Every file under the root but git's own.
     pub fn tree(&self) -> Tree {
         fn walk(folder: &Path, prefix: &str, tree: &mut Tree) {
-            for entry in fs::read_dir(folder)
-                .unwrap()
-                .map(Result::unwrap)
-                .filter(|entry| entry.file_name() != ".git")
-            {
+            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != ".git") {
                 let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
                 if entry.file_type().unwrap().is_dir() {
                     walk(&entry.path(), &format!("{name}/"), tree);
@@ -92,10 +88,7 @@ impl Sandbox {
     /// `program`, set to run in the root with this sandbox's state.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(self.root())
-            .env("EDITGATE_STATE_DIR", self.state())
-            .env("NO_COLOR", "1");
+        command.current_dir(self.root()).env("EDITGATE_STATE_DIR", self.state()).env("NO_COLOR", "1");
         command
     }
 
@@ -111,17 +104,11 @@ impl Sandbox {
 
 /// Runs `command` to its end on `stdin`.
 pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A command that fails early does not read its input.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Run { status: output.status.code().unwrap_or(-1), stdout, stderr }
 }
 

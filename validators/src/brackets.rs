@@ -68,17 +68,11 @@ impl<'a> Tokens<'a> {
         if is_word_byte(rest[0]) {
             return at + rest.iter().take_while(|&&b| is_word_byte(b)).count();
         }
-        if let Some(quote) =
-            self.lexicon.long_quotes.iter().find(|q| rest.starts_with(q.as_bytes()))
-        {
-            return self
-                .string_end(at + quote.len(), quote.as_bytes(), true)
-                .unwrap_or_else(|end| end);
+        if let Some(quote) = self.lexicon.long_quotes.iter().find(|q| rest.starts_with(q.as_bytes())) {
+            return self.string_end(at + quote.len(), quote.as_bytes(), true).unwrap_or_else(|end| end);
         }
         let kind = self.lexicon.short_quotes.iter().position(|&quote| quote == rest[0]);
-        let is_lifetime = self.lexicon.has_char_literals
-            && rest.get(1) != Some(&b'\\')
-            && rest.get(2) != Some(&b'\'');
+        let is_lifetime = self.lexicon.has_char_literals && rest.get(1) != Some(&b'\\') && rest.get(2) != Some(&b'\'');
         if let Some(kind) = kind.filter(|&kind| at >= self.unclosed_until[kind] && !is_lifetime) {
             match self.string_end(at + 1, &rest[..1], false) {
                 Ok(end) => return end,
@@ -86,11 +80,7 @@ impl<'a> Tokens<'a> {
             }
         }
         // An escaped bracket is part of a regular expression.
-        at + if rest[0] == b'\\' && rest.get(1).is_some_and(u8::is_ascii_punctuation) {
-            2
-        } else {
-            1
-        }
+        at + if rest[0] == b'\\' && rest.get(1).is_some_and(u8::is_ascii_punctuation) { 2 } else { 1 }
     }
 }
 
@@ -108,8 +98,7 @@ impl Iterator for Tokens<'_> {
             } else if rest.starts_with(self.lexicon.line_comment.as_bytes()) {
                 self.at += memchr::memchr(b'\n', rest).unwrap_or(rest.len());
             } else if self.lexicon.has_block_comments && rest.starts_with(b"/*") {
-                self.at +=
-                    memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4);
+                self.at += memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4);
             } else {
                 let start = self.at;
                 self.at = self.token_end();
@@ -122,11 +111,8 @@ impl Iterator for Tokens<'_> {
 
 /// The long quote whose string is still open at the end of `text`.
 pub(crate) fn unpaired_quote(text: &str, lexicon: &Lexicon) -> Option<&'static str> {
-    let last = &text
-        [text.floor_char_boundary(Tokens::new(text.as_bytes(), lexicon).last()?.range.start)..];
-    let is_open = |quote: &&str| {
-        last.strip_prefix(*quote).is_some_and(|rest| !rest.trim_end().ends_with(*quote))
-    };
+    let last = &text[text.floor_char_boundary(Tokens::new(text.as_bytes(), lexicon).last()?.range.start)..];
+    let is_open = |quote: &&str| last.strip_prefix(*quote).is_some_and(|rest| !rest.trim_end().ends_with(*quote));
     lexicon.long_quotes.iter().copied().find(is_open)
 }
 
@@ -256,9 +242,7 @@ pub(crate) fn check_depth(text: &[u8], max_nesting: usize, max_chain: usize) -> 
                 outer.push(level);
                 level = Level { opener: first, base: chain, commas_continue: false };
             }
-            b")" | b"]" | b"}"
-                if level.opener != 0 && closer_of(level.opener).as_bytes() == token =>
-            {
+            b")" | b"]" | b"}" if level.opener != 0 && closer_of(level.opener).as_bytes() == token => {
                 chain = level.base;
                 level = outer.pop().unwrap_or_default();
             }

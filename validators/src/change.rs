@@ -76,10 +76,7 @@ pub(crate) fn narrowed(old: &[u8], new: &[u8], changes: &[Change]) -> Vec<Change
 }
 
 /// `text` with each of the sorted, disjoint `edits` made.
-pub(crate) fn splice<'a>(
-    text: &[u8],
-    edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>,
-) -> Vec<u8> {
+pub(crate) fn splice<'a>(text: &[u8], edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>) -> Vec<u8> {
     let mut result = Vec::with_capacity(text.len());
     let mut copied = 0;
     for (range, replacement) in edits {

@@ -34,9 +34,8 @@ pub(crate) fn is_under(path: &str, folders: &[&str]) -> bool {
 /// Whether the last parts of `path` fit one of `patterns`, each part holding at most one `*`.
 pub(crate) fn is_named(path: &str, patterns: &[&str]) -> bool {
     let Some(last) = path.as_bytes().last() else { return false };
-    let may_end_alike = |pattern: &&&str| {
-        pattern.as_bytes().last().is_some_and(|end| *end == b'*' || end.eq_ignore_ascii_case(last))
-    };
+    let may_end_alike =
+        |pattern: &&&str| pattern.as_bytes().last().is_some_and(|end| *end == b'*' || end.eq_ignore_ascii_case(last));
     patterns.iter().filter(may_end_alike).any(|pattern| {
         let mut parts = path.as_bytes().rsplit(|&b| b == b'/');
         let mut wanted = pattern.as_bytes().rsplit(|&b| b == b'/');
@@ -65,9 +64,8 @@ pub(crate) fn by_shebang(head: &[u8]) -> Option<Format> {
     let line = head.strip_prefix(b"#!")?;
     let line = &line[..line.len().min(256)];
     let line = str::from_utf8(line.split(|&b| b == b'\n').next()?).ok()?;
-    let is_launcher = |word: &str| {
-        matches!(word, "env" | "npx" | "uv" | "run") || word.starts_with('-') || word.contains('=')
-    };
+    let is_launcher =
+        |word: &str| matches!(word, "env" | "npx" | "uv" | "run") || word.starts_with('-') || word.contains('=');
     let mut words = line.split_whitespace().map(file_name);
     let program = match words.find(|word| !is_launcher(word)) {
         Some(program) => program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),

@@ -20,12 +20,7 @@ pub fn mark_preexisting(old: &[Problem], new: &mut [Problem], changes: &[Change]
 
 /// Marks the problems that stayed where they were, moved with their text, or are still in the
 /// same one of `surroundings`, which are the changes with some context.
-pub(crate) fn pair_up(
-    old: &[Problem],
-    new: &mut [Problem],
-    changes: &[Change],
-    surroundings: &[Change],
-) {
+pub(crate) fn pair_up(old: &[Problem], new: &mut [Problem], changes: &[Change], surroundings: &[Change]) {
     let mut unpaired: Vec<&Problem> = old.iter().collect();
     let kept = |problem: &Problem| match change::origin(changes, problem.range.start) {
         Origin::Kept(at) => Some(at),
@@ -34,9 +29,8 @@ pub(crate) fn pair_up(
     pair_by(&mut unpaired, new, |p| Some((p.range.start, gist(p))), |p| Some((kept(p)?, gist(p))));
 
     let undo: Vec<Change> = surroundings.iter().map(Change::reversed).collect();
-    let near = |changes: &[Change], problem: &Problem| {
-        Some((change::touching(changes, problem.range.start)?, gist(problem)))
-    };
+    let near =
+        |changes: &[Change], problem: &Problem| Some((change::touching(changes, problem.range.start)?, gist(problem)));
     pair_by(&mut unpaired, new, |p| near(&undo, p), |p| near(surroundings, p));
 
     let undo: Vec<Change> = changes.iter().map(Change::reversed).collect();
@@ -52,12 +46,7 @@ pub(crate) fn pair_up(
     // What a parser expects at an untouched fault depends on what was edited before it.
     let is_syntax = |problem: &Problem| problem.code == Code::Syntax;
     let untouched = |p: &Problem| is_syntax(p) && change::within(changes, &p.range).is_empty();
-    pair_by(
-        &mut unpaired,
-        new,
-        |p| is_syntax(p).then_some(p.range.start),
-        |p| kept(p).filter(|_| untouched(p)),
-    );
+    pair_by(&mut unpaired, new, |p| is_syntax(p).then_some(p.range.start), |p| kept(p).filter(|_| untouched(p)));
 }
 
 /// A problem without the token that it happened to surface at.

@@ -23,8 +23,7 @@ impl Conflict {
     }
 
     fn extent(&self) -> Range<usize> {
-        self.present().next().map_or(0, |first| first.start)
-            ..self.present().last().map_or(0, |last| last.end)
+        self.present().next().map_or(0, |first| first.start)..self.present().last().map_or(0, |last| last.end)
     }
 
     fn is_whole(&self) -> bool {
@@ -89,16 +88,11 @@ pub(crate) fn scan_around(text: &str, language: &Language, parse: impl Fn(&str) 
         return as_it_is;
     }
     let is_at_a_marker = |problem: &Problem| {
-        let index =
-            conflicts.partition_point(|conflict| conflict.extent().end < problem.range.start);
+        let index = conflicts.partition_point(|conflict| conflict.extent().end < problem.range.start);
         conflicts.get(index).is_some_and(|conflict| conflict.extent().start <= problem.range.end)
     };
-    let were_read =
-        as_it_is.stopped.is_none_or(|stop| conflicts.iter().all(|c| c.extent().end < stop));
-    if were_read
-        && !language.parses_conflict_markers
-        && !as_it_is.problems.iter().any(is_at_a_marker)
-    {
+    let were_read = as_it_is.stopped.is_none_or(|stop| conflicts.iter().all(|c| c.extent().end < stop));
+    if were_read && !language.parses_conflict_markers && !as_it_is.problems.iter().any(is_at_a_marker) {
         // They are in a string or a comment, as in the tests of a merge tool.
         let whole = conflicts.iter().filter(|conflict| conflict.is_whole());
         as_it_is.problems.extend(whole.map(|conflict| conflict.problem().into_warning()));

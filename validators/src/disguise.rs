@@ -74,9 +74,7 @@ impl Disguise {
             Entry::AnyDirective => Template::read(text).extents().any(is_edited),
             Entry::SoundDirectives => {
                 let template = Template::read(text);
-                let parses = |text: String| {
-                    gate.glance(&Text::new(text.as_bytes())).first_syntax_problem().is_none()
-                };
+                let parses = |text: String| gate.glance(&Text::new(text.as_bytes())).first_syntax_problem().is_none();
                 // Writing `${NAME}` into a plain file is more often a hope than a template.
                 let is_directive = |extent: &Range<usize>| !text[extent.start..].starts_with("${");
                 template.is_balanced()
@@ -106,13 +104,10 @@ pub(crate) fn of(gate: &Gate, text: &Text, scan: &Scan) -> Option<Disguise> {
         return None;
     }
     let foreign = binary(text.bytes).or_else(|| link_target(gate.subject, text.as_str()));
-    foreign
-        .map(Disguise::foreign)
-        .or_else(|| (gate.format.0.disguise)(gate.subject, text.as_str()))
-        .or_else(|| {
-            let has_conflict = scan.problems.iter().any(|p| p.code == Code::ConflictMarker);
-            if has_conflict { None } else { as_template(gate, text.as_str(), scan) }
-        })
+    foreign.map(Disguise::foreign).or_else(|| (gate.format.0.disguise)(gate.subject, text.as_str())).or_else(|| {
+        let has_conflict = scan.problems.iter().any(|p| p.code == Code::ConflictMarker);
+        if has_conflict { None } else { as_template(gate, text.as_str(), scan) }
+    })
 }
 
 fn binary(bytes: &[u8]) -> Option<&'static str> {
@@ -126,9 +121,7 @@ fn binary(bytes: &[u8]) -> Option<&'static str> {
         (b"-----BEGIN AGE ENCRYPTED FILE-----", "encrypted with age"),
         (b"-----BEGIN PGP MESSAGE-----", "encrypted with PGP"),
     ];
-    let is_video = || {
-        [0, 188, 376].iter().all(|&at| bytes.get(at) == Some(&0x47)) && bytes[..376].contains(&0)
-    };
+    let is_video = || [0, 188, 376].iter().all(|&at| bytes.get(at) == Some(&0x47)) && bytes[..376].contains(&0);
     let signed = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature));
     signed.map(|(_, reason)| *reason).or_else(|| is_video().then_some("an MPEG transport stream"))
 }
@@ -137,10 +130,8 @@ fn binary(bytes: &[u8]) -> Option<&'static str> {
 fn link_target(subject: &Subject, text: &str) -> Option<&'static str> {
     let is_path_char = |c: char| lines::is_word(c) || "./-@+".contains(c);
     let extension = crate::classify::extension(subject.path)?;
-    let is_link = text.len() < 1024
-        && text.contains('/')
-        && text.chars().all(is_path_char)
-        && has_extension(text, &[extension]);
+    let is_link =
+        text.len() < 1024 && text.contains('/') && text.chars().all(is_path_char) && has_extension(text, &[extension]);
     is_link.then_some("a symbolic link stored as text")
 }
 
@@ -159,8 +150,7 @@ fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
         }
         // Directives in the strings of a broken file must not be blamed for its fault.
         let line = lines::start(text, first.range.start);
-        let nearby = lines::start(text, text[..line].trim_end().len())
-            ..lines::end(text, first.range.start) + 1;
+        let nearby = lines::start(text, text[..line].trim_end().len())..lines::end(text, first.range.start) + 1;
         let is_suspect = |extent: Range<usize>| {
             (extent.start < nearby.end && nearby.start < extent.end)
                 || (gate.format.0.templating != Templating::Rare && template.starts_line(&extent))
@@ -171,9 +161,7 @@ fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
                 let scan = gate.glance(&Text::new(rendered.as_bytes()));
                 let next = scan.first_syntax_problem();
                 // With control flow in play, no one rendering need be right to the end.
-                next.is_none_or(|next| {
-                    template.is_unmistakable() && next.range.start > first.range.start
-                })
+                next.is_none_or(|next| template.is_unmistakable() && next.range.start > first.range.start)
             })
     };
     let is_template = match gate.format.0.templating {

@@ -99,9 +99,7 @@ impl Elements<'_> {
     }
 
     fn compare_indentation(&mut self, open: Open, end: Tag) {
-        if !self.reads_indentation
-            || lines::content(self.text, end.range.start).start != end.range.start
-        {
+        if !self.reads_indentation || lines::content(self.text, end.range.start).start != end.range.start {
             return;
         }
         let indent = |tag: &Tag| lines::indent(self.text, tag.range.start);

@@ -70,8 +70,7 @@ impl<'a> Gate<'a> {
             return self.checked(Vec::new(), glance.unchecked_from(changes));
         }
         // Filling an empty file, or replacing a pointer, is as good as creating the file.
-        let is_filled =
-            |old: &[u8]| old.trim_ascii().is_empty() && !new.bytes.trim_ascii().is_empty();
+        let is_filled = |old: &[u8]| old.trim_ascii().is_empty() && !new.bytes.trim_ascii().is_empty();
         let comparable = |old: &&[u8]| !is_filled(old) && disguise::stand_in(old).is_none();
         if let Some(old) = old.filter(comparable).map(Text::new) {
             let old_glance = self.glance(&old);
@@ -105,8 +104,7 @@ impl<'a> Gate<'a> {
         let culprits = self.find_culprits(edit, &problems, budget);
         let history = History::new(&before, &problems, changes, &surroundings);
         for (problem, culprit) in problems.iter_mut().zip(culprits) {
-            problem.preexisting =
-                problem.preexisting || (culprit.is_none() && history.concealed(problem));
+            problem.preexisting = problem.preexisting || (culprit.is_none() && history.concealed(problem));
             if !problem.preexisting && problem.code == Code::Syntax && !problem.is_error() {
                 history.settle_doubt(problem, &after);
             }
@@ -120,12 +118,7 @@ impl<'a> Gate<'a> {
     }
 
     /// For each new problem, a change whose undoing removes it and brings no other problem back.
-    fn find_culprits(
-        &self,
-        edit: &Edit,
-        problems: &[Problem],
-        budget: usize,
-    ) -> Vec<Option<usize>> {
+    fn find_culprits(&self, edit: &Edit, problems: &[Problem], budget: usize) -> Vec<Option<usize>> {
         let Edit { old, new, changes } = *edit;
         let mut culprits = vec![None; problems.len()];
         let mut tried = Vec::new();
@@ -147,8 +140,7 @@ impl<'a> Gate<'a> {
                 let mut compared = problems.to_vec();
                 compared.iter_mut().for_each(|problem| problem.preexisting = false);
                 compare::pair_up(&remaining, &mut compared, &redo, &redo);
-                if compared.iter().filter(|problem| problem.preexisting).count() == remaining.len()
-                {
+                if compared.iter().filter(|problem| problem.preexisting).count() == remaining.len() {
                     let cured = culprits.iter_mut().zip(&compared).filter(|(_, p)| !p.preexisting);
                     cured.for_each(|(culprit, _)| *culprit = culprit.or(Some(suspect)));
                 }

@@ -18,16 +18,11 @@ pub(crate) struct History<'a> {
 
 impl<'a> History<'a> {
     /// `paired` is the new problems, with the twins of old ones already marked.
-    pub fn new(
-        before: &'a Scan,
-        paired: &[Problem],
-        changes: &'a [Change],
-        surroundings: &'a [Change],
-    ) -> Self {
+    pub fn new(before: &'a Scan, paired: &[Problem], changes: &'a [Change], surroundings: &'a [Change]) -> Self {
         let survivors = paired.iter().filter(|problem| problem.preexisting).count();
         let undo: Vec<Change> = surroundings.iter().map(Change::reversed).collect();
-        let mended_a_guess = survivors < before.problems.len()
-            && before.guesses.iter().any(|&at| change::touching(&undo, at).is_some());
+        let mended_a_guess =
+            survivors < before.problems.len() && before.guesses.iter().any(|&at| change::touching(&undo, at).is_some());
         let mut running_codes = vec![Code::Encoding, Code::ConflictMarker];
         running_codes.retain(|&code| before.problems.iter().any(|problem| problem.code == code));
         Self { before, changes, surroundings, mended_a_guess, running_codes }
@@ -37,11 +32,9 @@ impl<'a> History<'a> {
     pub fn concealed(&self, problem: &Problem) -> bool {
         let start = problem.range.start;
         let Origin::Kept(at) = change::origin(self.changes, start) else { return false };
-        let was_unread = self.before.unread_at(at).is_some()
-            || self.before.stopped.is_some_and(|stop| stop <= at);
-        let was_misread = self.mended_a_guess
-            && problem.code == Code::Syntax
-            && change::touching(self.surroundings, start).is_none();
+        let was_unread = self.before.unread_at(at).is_some() || self.before.stopped.is_some_and(|stop| stop <= at);
+        let was_misread =
+            self.mended_a_guess && problem.code == Code::Syntax && change::touching(self.surroundings, start).is_none();
         self.running_codes.contains(&problem.code)
             || was_misread
             || (was_unread && change::within(self.changes, &problem.range).is_empty())

@@ -42,8 +42,7 @@ pub(crate) fn with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// The word, or else the one character, at `at`.
 pub(crate) fn token(text: &str, at: usize) -> Range<usize> {
     let at = text.floor_char_boundary(at);
-    let word: usize =
-        text[at..].chars().take(REACH).take_while(|&c| is_word(c)).map(char::len_utf8).sum();
+    let word: usize = text[at..].chars().take(REACH).take_while(|&c| is_word(c)).map(char::len_utf8).sum();
     at..text.ceil_char_boundary(at + word.max(1))
 }
 

@@ -90,9 +90,7 @@ impl Problem {
             words.push(shorten(&rest[..end], MAX_TOKEN_CHARS + 2));
             rest = rest[end..].trim_start();
         }
-        if let Some(first) =
-            words.first_mut().filter(|word| !word.bytes().skip(1).any(|b| b.is_ascii_uppercase()))
-        {
+        if let Some(first) = words.first_mut().filter(|word| !word.bytes().skip(1).any(|b| b.is_ascii_uppercase())) {
             first.make_ascii_lowercase();
         }
         Self::syntax(range, words.join(" "))

@@ -100,14 +100,11 @@ pub(crate) fn scan(source: &Source, patches: &Patches, parse: impl Fn(&str) -> A
         let reached = text.floor_char_boundary(stop.reached);
         let survey = brackets::survey(&text, patches.lexicon, reached);
         let can_go_on = made.len() < MAX_ERRORS && stop.problem.code == Code::Syntax;
-        let best = can_go_on
-            .then(|| search.best_patch(&text, &stop, &survey, attempt.problems.len()))
-            .flatten();
-        let diagnosis =
-            best.as_ref().and_then(|(patch, _)| patch.diagnosis.clone()).or_else(|| {
-                let opener = likeliest_unclosed(&survey).filter(|_| is_at_end(&text, reached))?;
-                close(&text, opener).diagnosis
-            });
+        let best = can_go_on.then(|| search.best_patch(&text, &stop, &survey, attempt.problems.len())).flatten();
+        let diagnosis = best.as_ref().and_then(|(patch, _)| patch.diagnosis.clone()).or_else(|| {
+            let opener = likeliest_unclosed(&survey).filter(|_| is_at_end(&text, reached))?;
+            close(&text, opener).diagnosis
+        });
         let problem = match diagnosis {
             Some(problem) => problem,
             None if is_at_end(&text, stop.problem.range.start) => {
@@ -143,11 +140,9 @@ fn original(made: &[[Change; 1]], range: &Range<usize>) -> Range<usize> {
 
 /// `problem` at its original offsets, unless it is in a patch's own text.
 fn in_original(made: &[[Change; 1]], problem: Problem) -> Option<Problem> {
-    made.iter().rev().try_fold(problem.range.start, |at, patch| {
-        match change::origin(patch, at) {
-            Origin::Kept(at) => Some(at),
-            Origin::Written(_) => None,
-        }
+    made.iter().rev().try_fold(problem.range.start, |at, patch| match change::origin(patch, at) {
+        Origin::Kept(at) => Some(at),
+        Origin::Written(_) => None,
     })?;
     Some(Problem { range: original(made, &problem.range), ..problem })
 }
@@ -171,13 +166,7 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
     }
 
     /// `known` is how many problems the parser read past before it stopped.
-    fn best_patch(
-        &mut self,
-        text: &str,
-        stop: &Stop,
-        survey: &Survey,
-        known: usize,
-    ) -> Option<(Patch, Attempt)> {
+    fn best_patch(&mut self, text: &str, stop: &Stop, survey: &Survey, known: usize) -> Option<(Patch, Attempt)> {
         let cost = text.len().max(MIN_PARSE_BYTES) * self.patches.cost;
         if self.budget < cost {
             return None;
@@ -243,12 +232,9 @@ impl<P: Fn(&str) -> Attempt> Search<'_, P> {
         broken_lines.sort_by_key(|line| Reverse(line.start));
         broken_lines.dedup();
         broken_lines.retain(|line| (1..MAX_MASKED_LINE_BYTES).contains(&line.len()));
-        let has_one_end =
-            |line: &Range<usize>, quote| text[line.clone()].matches(quote).count() % 2 == 1;
+        let has_one_end = |line: &Range<usize>, quote| text[line.clone()].matches(quote).count() % 2 == 1;
         let quotes = self.patches.lexicon.long_quotes;
-        broken_lines.retain(|line| {
-            unpaired_quote.is_some() || !quotes.iter().any(|&q| has_one_end(line, q))
-        });
+        broken_lines.retain(|line| unpaired_quote.is_some() || !quotes.iter().any(|&q| has_one_end(line, q)));
         for line in broken_lines {
             let stand_ins = (self.patches.stand_ins)(&text[line.clone()]);
             patches.extend(stand_ins.iter().map(|text| Patch::new(line.clone(), text)));
@@ -290,16 +276,12 @@ fn end_sooner(text: &str, string: &Range<usize>, quote: &'static str, error: usi
         return Vec::new();
     }
     let opener = string.start..string.start + quote.len();
-    let lines =
-        lines::with_offsets(&text[string.clone()]).filter(|(_, line)| !line.trim().is_empty());
+    let lines = lines::with_offsets(&text[string.clone()]).filter(|(_, line)| !line.trim().is_empty());
     let patch = |(offset, line): (usize, &str)| {
         let end = string.start + offset + line.trim_end().len();
         // The start of a cut-short quote would run into the whole one.
         let start = opener.end.max(text[..end].trim_end_matches(&quote[..1]).len());
-        Patch {
-            diagnosis: Some(Problem::unclosed(opener.clone(), quote)),
-            ..Patch::new(start..end, quote)
-        }
+        Patch { diagnosis: Some(Problem::unclosed(opener.clone(), quote)), ..Patch::new(start..end, quote) }
     };
     lines.take(MAX_STRING_LINES).map(patch).collect()
 }
@@ -311,8 +293,7 @@ fn is_closer(text: &str, at: usize) -> bool {
 /// For a closer that starts its line, an opener at the end of the last line indented as it is.
 fn reopen(text: &str, closer: usize) -> Option<Patch> {
     let line = lines::content(text, closer);
-    let header =
-        enclosing_line(text, lines::start(text, closer), lines::indent(text, closer) + 1, true)?;
+    let header = enclosing_line(text, lines::start(text, closer), lines::indent(text, closer) + 1, true)?;
     let end = lines::end(text, header);
     let opener = ["(", "[", "{"]
         .into_iter()

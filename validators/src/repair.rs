@@ -48,8 +48,7 @@ pub(crate) fn propose(subject: &Subject, format: Format, bytes: &[u8]) -> Option
     let gate = Gate::new(subject, format);
     let text = Text::new(bytes);
     let source = Source::new(subject, text.as_str(), 0);
-    let mut fixes =
-        stack::guard(bytes, format.0.stack_per_token, || (format.0.fixes)(&source)).ok()?;
+    let mut fixes = stack::guard(bytes, format.0.stack_per_token, || (format.0.fixes)(&source)).ok()?;
     fixes.sort_by_key(|fix| (fix.range.start, fix.range.end));
     if fixes.is_empty() || fixes.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
         return None;

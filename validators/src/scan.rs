@@ -100,11 +100,7 @@ impl Scan {
 
     /// Where reading stopped, or where the first edited stretch that went unread starts.
     pub fn unchecked_from(&self, changes: &[Change]) -> Option<usize> {
-        let edited = self
-            .unread
-            .iter()
-            .chain(&self.trusted)
-            .filter(|range| !change::within(changes, range).is_empty());
+        let edited = self.unread.iter().chain(&self.trusted).filter(|range| !change::within(changes, range).is_empty());
         edited.map(|range| range.start).chain(self.stopped).min()
     }
 
@@ -132,8 +128,8 @@ pub(crate) struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        let decoded = str::from_utf8(bytes)
-            .map_or_else(|_| Cow::Owned(lines::into_text(bytes.to_vec())), Cow::Borrowed);
+        let decoded =
+            str::from_utf8(bytes).map_or_else(|_| Cow::Owned(lines::into_text(bytes.to_vec())), Cow::Borrowed);
         Self { bytes, decoded }
     }
 
@@ -156,17 +152,13 @@ impl<'a> Text<'a> {
 
 pub(crate) fn run(language: &Language, subject: &Subject, text: &Text, budget: usize) -> Scan {
     if text.bytes.len() > language.max_bytes {
-        let message = format!(
-            "too large to check: the limit for {} is {} MiB",
-            language.name,
-            language.max_bytes >> 20
-        );
+        let message =
+            format!("too large to check: the limit for {} is {} MiB", language.name, language.max_bytes >> 20);
         return Scan::stopped_by(Problem::error(Code::TooLarge, 0..0, message));
     }
     let parse = |text: &str| {
         let scan = || (language.scan)(&Source::new(subject, text, budget));
-        stack::guard(text.as_bytes(), language.stack_per_token, scan)
-            .unwrap_or_else(Scan::stopped_by)
+        stack::guard(text.as_bytes(), language.stack_per_token, scan).unwrap_or_else(Scan::stopped_by)
     };
     let mut scan = conflict::scan_around(text.as_str(), language, parse);
     if matches!(text.decoded, Cow::Owned(_)) && !(language.allows_other_encoding)(text.bytes) {

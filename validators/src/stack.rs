@@ -35,17 +35,11 @@ pub fn with_stack_for<T: Send>(text: &[u8], job: impl FnOnce() -> T + Send) -> R
     guard(text, DEFAULT_STACK_PER_TOKEN, job)
 }
 
-pub(crate) fn guard<T>(
-    text: &[u8],
-    stack_per_token: usize,
-    job: impl FnOnce() -> T,
-) -> Result<T, Problem> {
+pub(crate) fn guard<T>(text: &[u8], stack_per_token: usize, job: impl FnOnce() -> T) -> Result<T, Problem> {
     let mut job = Some(job);
     for limit in STACK_LIMITS {
-        let needed = BUILD_FACTOR * BASE_STACK_BYTES
-            + stack_for(text, BUILD_FACTOR * stack_per_token, limit)?;
-        match catch_quietly(|| stacker::maybe_grow(needed, needed, || job.take().map(|job| job())))
-        {
+        let needed = BUILD_FACTOR * BASE_STACK_BYTES + stack_for(text, BUILD_FACTOR * stack_per_token, limit)?;
+        match catch_quietly(|| stacker::maybe_grow(needed, needed, || job.take().map(|job| job()))) {
             Some(Some(result)) => return Ok(result),
             _ if job.is_some() => {} // The stack could not be mapped.
             _ => break,
@@ -62,8 +56,7 @@ fn stack_for(text: &[u8], per_token: usize, limit: usize) -> Result<usize, Probl
     let bound = tokens.saturating_mul(per_token);
     if bound > limit || nesting > MAX_RECURSIVE_NESTING / 2 {
         // Too many tokens to assume the worst, so see how deep they go.
-        brackets::check_depth(text, MAX_RECURSIVE_NESTING, limit / per_token)
-            .map_err(Problem::too_deep)?;
+        brackets::check_depth(text, MAX_RECURSIVE_NESTING, limit / per_token).map_err(Problem::too_deep)?;
     }
     Ok(bound.min(limit))
 }

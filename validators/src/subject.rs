@@ -37,8 +37,7 @@ impl<'a> Subject<'a> {
     }
 
     fn is_script_name(&self) -> bool {
-        classify::extension(self.path).is_none()
-            || classify::has_extension(self.path, &["cgi", "fcgi", "command"])
+        classify::extension(self.path).is_none() || classify::has_extension(self.path, &["cgi", "fcgi", "command"])
     }
 
     /// Every problem in `text`.
@@ -52,18 +51,12 @@ impl<'a> Subject<'a> {
     pub fn judge(&self, old: Option<&[u8]>, new: &[u8], changes: &[Change]) -> Verdict {
         // A script stays a script when the edit damages its shebang.
         let damaged_shebang = || self.format(old.filter(|_| !new.starts_with(b"#!"))?);
-        self.through_gate(self.format(new).or_else(damaged_shebang), |gate| {
-            gate.judge(old, new, changes)
-        })
+        self.through_gate(self.format(new).or_else(damaged_shebang), |gate| gate.judge(old, new, changes))
     }
 
     fn through_gate(&self, format: Option<Format>, ask: impl FnOnce(Gate) -> Verdict) -> Verdict {
         let Some(format) = format else { return Verdict::Unknown };
-        let failed = || Verdict::Checked {
-            format,
-            problems: vec![Problem::parser_failed()],
-            unchecked_from: Some(0),
-        };
+        let failed = || Verdict::Checked { format, problems: vec![Problem::parser_failed()], unchecked_from: Some(0) };
         stack::catch_quietly(|| ask(Gate::new(self, format))).unwrap_or_else(failed)
     }
 

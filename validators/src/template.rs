@@ -98,9 +98,7 @@ impl<'a> Template<'a> {
                 template.unclosed += usize::from(matches!(opener, "{{" | "{%" | "<%"));
                 continue;
             };
-            if let Some((role, is_unmistakable)) =
-                classify(opener, &text[inside..end - closer.len()])
-            {
+            if let Some((role, is_unmistakable)) = classify(opener, &text[inside..end - closer.len()]) {
                 template.directives.push(Directive { extent: start..end, role, is_unmistakable });
                 at = end;
             }
@@ -113,9 +111,7 @@ impl<'a> Template<'a> {
     fn recognise_custom_blocks(&mut self) {
         let text = self.text;
         let word = |directive: &Directive| {
-            first_word(
-                text[directive.extent.clone()].trim_start_matches(|c: char| !c.is_alphabetic()),
-            )
+            first_word(text[directive.extent.clone()].trim_start_matches(|c: char| !c.is_alphabetic()))
         };
         let ends = self.directives.iter().filter(|directive| directive.role == Role::End);
         let ended: rustc_hash::FxHashSet<&str> =
@@ -140,9 +136,7 @@ impl<'a> Template<'a> {
     /// Whether `at` is in an unmistakable directive that starts its line.
     pub fn opens_line_at(&self, at: usize) -> bool {
         let found = self.directives.iter().find(|directive| directive.extent.contains(&at));
-        found.is_some_and(|directive| {
-            directive.is_unmistakable && self.starts_line(&directive.extent)
-        })
+        found.is_some_and(|directive| directive.is_unmistakable && self.starts_line(&directive.extent))
     }
 
     pub fn starts_line(&self, extent: &Range<usize>) -> bool {
@@ -151,13 +145,12 @@ impl<'a> Template<'a> {
 
     /// Every directive is closed, and every block ended.
     pub fn is_balanced(&self) -> bool {
-        let depth =
-            self.directives.iter().try_fold(0_usize, |depth, directive| match directive.role {
-                Role::Open => Some(depth + 1),
-                Role::End => depth.checked_sub(1),
-                Role::Else => (depth > 0).then_some(depth),
-                Role::Value | Role::Silent => Some(depth),
-            });
+        let depth = self.directives.iter().try_fold(0_usize, |depth, directive| match directive.role {
+            Role::Open => Some(depth + 1),
+            Role::End => depth.checked_sub(1),
+            Role::Else => (depth > 0).then_some(depth),
+            Role::Value | Role::Silent => Some(depth),
+        });
         self.unclosed == 0 && depth == Some(0)
     }
 
@@ -189,8 +182,7 @@ impl<'a> Template<'a> {
                     untaken += usize::from(!taken);
                 }
                 Role::Value if untaken == 0 && !self.stands_alone(extent) => {
-                    let first_line =
-                        extent.start..lines::end(self.text, extent.start).min(extent.end);
+                    let first_line = extent.start..lines::end(self.text, extent.start).min(extent.end);
                     output[first_line].fill(filler);
                 }
                 Role::Value | Role::Silent | Role::End => {}
@@ -201,8 +193,7 @@ impl<'a> Template<'a> {
 
     /// A value on a line of its own yields whole lines, which the text around it can do without.
     fn stands_alone(&self, extent: &Range<usize>) -> bool {
-        self.starts_line(extent)
-            && self.text[extent.end..lines::end(self.text, extent.end)].trim().is_empty()
+        self.starts_line(extent) && self.text[extent.end..lines::end(self.text, extent.end)].trim().is_empty()
     }
 }
 
@@ -261,16 +252,11 @@ fn classify_braces(inside: &str, code: &str, control: Option<Role>) -> Option<(R
         '!' => Some((Role::Silent, false)),
         '$' if code.contains(":=") => Some((Role::Silent, true)),
         '.' => Some((Role::Value, !code.starts_with("..."))),
-        _ if control.is_some_and(|role| role != Role::Open || has_arguments) => {
-            control.map(|role| (role, true))
-        }
+        _ if control.is_some_and(|role| role != Role::Open || has_arguments) => control.map(|role| (role, true)),
         _ if !is_expression(code) => None,
         _ => {
-            let is_known_call = matches!(word, "include" | "template" | "toYaml" | "tpl")
-                && has_arguments
-                || ["ref(", "source(", "config(", "cookiecutter."]
-                    .iter()
-                    .any(|c| code.starts_with(c));
+            let is_known_call = matches!(word, "include" | "template" | "toYaml" | "tpl") && has_arguments
+                || ["ref(", "source(", "config(", "cookiecutter."].iter().any(|c| code.starts_with(c));
             Some((Role::Value, is_known_call || inside.starts_with("- ")))
         }
     }

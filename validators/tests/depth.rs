@@ -15,23 +15,15 @@ fn on_small_stack(job: impl FnOnce() + Send + 'static) {
 
 #[test]
 fn depth_never_aborts() {
-    let shapes: BTreeMap<String, Vec<Shape>> =
-        toml::from_str(include_str!("../fixtures/depth.toml")).unwrap();
+    let shapes: BTreeMap<String, Vec<Shape>> = toml::from_str(include_str!("../fixtures/depth.toml")).unwrap();
     on_small_stack(move || {
         for (path, shapes) in &shapes {
             for [before, open, middle, close, after] in shapes {
                 for depth in [40, 300] {
-                    let text = format!(
-                        "{before}{}{middle}{}{after}",
-                        open.repeat(depth),
-                        close.repeat(depth)
-                    );
+                    let text = format!("{before}{}{middle}{}{after}", open.repeat(depth), close.repeat(depth));
                     let verdict = Subject::new(path).check(text.as_bytes());
                     let is_limit = |code| depth > 40 && code == Code::TooLarge;
-                    assert!(
-                        verdict.problems().iter().all(|p| is_limit(p.code)),
-                        "{path} {open} {close}: {verdict:?}"
-                    );
+                    assert!(verdict.problems().iter().all(|p| is_limit(p.code)), "{path} {open} {close}: {verdict:?}");
                 }
             }
         }
@@ -43,10 +35,7 @@ fn past_the_limit_is_a_finding() {
     on_small_stack(|| {
         for path in ["a.json", "a.yaml", "a.ts", "a.py", "a.rs", "a.sql"] {
             let verdict = Subject::new(path).check("[".repeat(5000).as_bytes());
-            assert!(
-                verdict.problems().iter().any(|problem| problem.code == Code::TooLarge),
-                "{path}"
-            );
+            assert!(verdict.problems().iter().any(|problem| problem.code == Code::TooLarge), "{path}");
         }
     });
 }

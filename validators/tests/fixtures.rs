@@ -72,19 +72,12 @@ impl Case {
             None => subject.check(&new),
         };
         let got = outcome(&verdict, &new);
-        if got.len() != self.want.len()
-            || got.iter().zip(&self.want).any(|(a, b)| !a.starts_with(b))
-        {
+        if got.len() != self.want.len() || got.iter().zip(&self.want).any(|(a, b)| !a.starts_with(b)) {
             return Err(format!("got {got:?}"));
         }
         let repaired = subject.repair(&old).map(|repair| repair.apply(&old));
-        if self.edits.is_none()
-            && repaired != self.repaired.as_ref().map(|t| self.bytes(t, newline))
-        {
-            return Err(format!(
-                "repaired to {:?}",
-                repaired.as_deref().map(String::from_utf8_lossy)
-            ));
+        if self.edits.is_none() && repaired != self.repaired.as_ref().map(|t| self.bytes(t, newline)) {
+            return Err(format!("repaired to {:?}", repaired.as_deref().map(String::from_utf8_lossy)));
         }
         Ok(())
     }
@@ -119,11 +112,8 @@ fn read<T: serde::de::DeserializeOwned>(path: &Path) -> BTreeMap<String, T> {
 /// Every case, by its file and name.
 fn cases() -> BTreeMap<String, Case> {
     let paths = fs::read_dir("fixtures/cases").unwrap().map(|entry| entry.unwrap().path());
-    let labelled = |path: PathBuf| {
-        read(&path)
-            .into_iter()
-            .map(move |(name, case)| (format!("{} [{name}]", path.display()), case))
-    };
+    let labelled =
+        |path: PathBuf| read(&path).into_iter().map(move |(name, case)| (format!("{} [{name}]", path.display()), case));
     paths.flat_map(labelled).collect()
 }
 
@@ -180,12 +170,7 @@ fn damaged_cases_never_upset_a_validator() {
             let failed = outcome(&verdict, new).iter().any(|line| line.contains("unreadable"));
             assert!(!failed, "{}: {:?}", case.path, String::from_utf8_lossy(new));
             let unchanged = subject.judge(Some(new), new, &[]);
-            assert!(
-                !unchanged.has_new_error(),
-                "{}: {:?}",
-                case.path,
-                String::from_utf8_lossy(new)
-            );
+            assert!(!unchanged.has_new_error(), "{}: {:?}", case.path, String::from_utf8_lossy(new));
             subject.repair(new);
         }
     }

@@ -12,20 +12,8 @@ use serde_json::{Value, json};
 const ROUNDS: usize = 1500;
 
 /// Strings that look like the very faults being repaired.
-const STRINGS: [&str; 12] = [
-    "a",
-    "",
-    "it's",
-    "True",
-    ",]",
-    "“q”",
-    "say \"x\", y",
-    "a\\b",
-    "', '",
-    "\": \"",
-    "# no",
-    "tab\there",
-];
+const STRINGS: [&str; 12] =
+    ["a", "", "it's", "True", ",]", "“q”", "say \"x\", y", "a\\b", "', '", "\": \"", "# no", "tab\there"];
 
 impl Random {
     fn sometimes(&mut self) -> bool {
@@ -63,15 +51,11 @@ impl Random {
                 format!("[{}]", self.sloppy_list(items))
             }
             Value::Object(members) => {
-                let member = |(k, v): (&String, _)| {
-                    format!("{}: {}", self.sloppy_json(&json!(k)), self.sloppy_json(v))
-                };
+                let member = |(k, v): (&String, _)| format!("{}: {}", self.sloppy_json(&json!(k)), self.sloppy_json(v));
                 let members = members.iter().map(member).collect();
                 format!("{{{}}}", self.sloppy_list(members))
             }
-            Value::Bool(truth) if self.sometimes() => {
-                if *truth { "True" } else { "False" }.to_owned()
-            }
+            Value::Bool(truth) if self.sometimes() => if *truth { "True" } else { "False" }.to_owned(),
             Value::String(_) if self.sometimes() => {
                 let spelt = value.to_string();
                 let content = &spelt[1..spelt.len() - 1];
@@ -138,8 +122,7 @@ fn json_keeps_its_data() {
 
 #[test]
 fn toml_keeps_its_data() {
-    let damage =
-        |random: &mut Random, data: &Value| format!("data = {}\n", random.sloppy_toml(data));
+    let damage = |random: &mut Random, data: &Value| format!("data = {}\n", random.sloppy_toml(data));
     check("a.toml", damage, |text| json!(text.parse::<toml::Table>().unwrap()["data"]));
 }
 

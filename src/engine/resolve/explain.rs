@@ -34,8 +34,7 @@ impl Resolver<'_> {
         if !miss.is_absent || !suggest {
             return refusal;
         }
-        let unescaped =
-            ESCAPES.iter().fold(old.to_vec(), |text, (escape, plain)| text.replace(escape, plain));
+        let unescaped = ESCAPES.iter().fold(old.to_vec(), |text, (escape, plain)| text.replace(escape, plain));
         if unescaped != **old
             && let Some(place) = self.matcher.mentions(&unescaped).first()
         {
@@ -51,8 +50,7 @@ impl Resolver<'_> {
         match self.matcher.nearest(old).filter(|nearest| f64::from(nearest.likeness) >= least) {
             Some(nearest) => self.suggest(refusal, nearest),
             None => Refusal {
-                message: refusal.message
-                    + ", and nothing like it is; check the path, or read the file",
+                message: refusal.message + ", and nothing like it is; check the path, or read the file",
                 ..refusal
             },
         }

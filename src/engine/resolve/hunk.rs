@@ -19,22 +19,14 @@ pub struct Landing {
 }
 
 impl Resolver<'_> {
-    pub(super) fn hunk(
-        &mut self,
-        task: &Task,
-        hunk: &Hunk,
-        old: &[u8],
-        new: &[u8],
-    ) -> Result<Found, Miss> {
+    pub(super) fn hunk(&mut self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
         let mut found = if hunk.other_readings.is_empty() {
             self.reading(task, hunk, old, new)
         } else {
             self.only_reading(task, hunk, old, new)
         }?;
         let place = found.places[0].clone();
-        let slip = hunk
-            .line
-            .map_or(0, |line| self.lines().number(place.start).wrapping_sub(line) as isize);
+        let slip = hunk.line.map_or(0, |line| self.lines().number(place.start).wrapping_sub(line) as isize);
         self.last_hunk = Some(Landing { start: place.start, slip });
         found.final_newline = hunk.final_newline.filter(|_| self.is_at_end(&place));
         Ok(found)
@@ -44,24 +36,11 @@ impl Resolver<'_> {
         self.text[place.end..].iter().all(u8::is_ascii_whitespace)
     }
 
-    fn only_reading(
-        &self,
-        task: &Task,
-        hunk: &Hunk,
-        old: &[u8],
-        new: &[u8],
-    ) -> Result<Found, Miss> {
-        let others =
-            hunk.other_readings.iter().map(|(old, new)| (task.bytes(old), task.bytes(new)));
+    fn only_reading(&self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
+        let others = hunk.other_readings.iter().map(|(old, new)| (task.bytes(old), task.bytes(new)));
         let mut results = vec![self.reading(task, hunk, old, new)];
-        results.extend(
-            others.map(|(old, new)| {
-                self.reading(task, hunk, &fold_endings(&old), &fold_endings(&new))
-            }),
-        );
-        let fits = |result: &Result<Found, Miss>| {
-            result.as_ref().map_or_else(|miss| miss.rung.is_some(), |_| true)
-        };
+        results.extend(others.map(|(old, new)| self.reading(task, hunk, &fold_endings(&old), &fold_endings(&new))));
+        let fits = |result: &Result<Found, Miss>| result.as_ref().map_or_else(|miss| miss.rung.is_some(), |_| true);
         if results.iter().filter(|result| fits(result)).count() > 1 {
             let message = "the block has several ======= lines, and more than one fits as its divider; make the three \
                            markers wider than any such line in the text, as in <<<<<<<<< SEARCH";
@@ -71,14 +50,12 @@ impl Resolver<'_> {
     }
 
     fn reading(&self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
-        let stated =
-            hunk.line.filter(|_| self.has_stated_lines && task.controls.occurrence.is_none());
+        let stated = hunk.line.filter(|_| self.has_stated_lines && task.controls.occurrence.is_none());
         if old.is_empty() {
             return Ok(self.new_lines_at(self.insertion_point(hunk, stated)?, new));
         }
-        if let Some(start) = stated
-            .map(|line| self.lines().start(line))
-            .filter(|&start| self.text[start..].starts_with(old))
+        if let Some(start) =
+            stated.map(|line| self.lines().start(line)).filter(|&start| self.text[start..].starts_with(old))
         {
             return Ok(Found::at(start..start + old.len(), splices_between(start, old, new)));
         }
@@ -105,9 +82,7 @@ impl Resolver<'_> {
             keep(places, |place| self.lines().number(place.start) == expected);
         }
         let first_after = |anchor: Range<usize>| {
-            places
-                .get(places.partition_point(|place| place.start < anchor.start))
-                .map(|place| place.start)
+            places.get(places.partition_point(|place| place.start < anchor.start)).map(|place| place.start)
         };
         let anchored: Vec<usize> = self.anchors(hunk).into_iter().filter_map(first_after).collect();
         keep(places, |place| anchored.binary_search(&place.start).is_ok());
@@ -119,15 +94,12 @@ impl Resolver<'_> {
     /// The lines that the innermost anchor may be: for each place of the outermost, the first
     /// place of each further one after it.
     fn anchors(&self, hunk: &Hunk) -> Vec<Range<usize>> {
-        let mut levels =
-            hunk.anchors.iter().map(|anchor| self.anchor_lines(anchor.trim().as_bytes()));
+        let mut levels = hunk.anchors.iter().map(|anchor| self.anchor_lines(anchor.trim().as_bytes()));
         let outermost = levels.next().unwrap_or_default();
         let mut found = levels.fold(outermost, |outer, inner| {
             outer
                 .iter()
-                .filter_map(|above| {
-                    inner.get(inner.partition_point(|line| line.start < above.end)).cloned()
-                })
+                .filter_map(|above| inner.get(inner.partition_point(|line| line.start < above.end)).cloned())
                 .collect()
         });
         found.dedup();
@@ -136,9 +108,8 @@ impl Resolver<'_> {
 
     /// The lines that are `anchor`, or else those that hold it, as models and git both shorten it.
     fn anchor_lines(&self, anchor: &[u8]) -> Vec<Range<usize>> {
-        let is_whole = |(place, line): &(Range<usize>, Range<usize>)| {
-            self.text[line.clone()].trim_ascii().len() == place.len()
-        };
+        let is_whole =
+            |(place, line): &(Range<usize>, Range<usize>)| self.text[line.clone()].trim_ascii().len() == place.len();
         let with_line = |place: Range<usize>| {
             let [first, last] = self.lines().span(&place);
             (place, self.lines().range(first, last))
@@ -156,25 +127,17 @@ impl Resolver<'_> {
             (Some(line), _) if line > self.lines().count() + 1 => Err(self.past_the_end(line)),
             (Some(line), _) => Ok(self.lines().start(line)),
             _ if hunk.at_end || self.text.is_empty() => Ok(self.text.len()),
-            (None, None) => refuse(
-                Code::Ambiguous,
-                "the hunk only adds lines and does not say where; add context lines".into(),
-            ),
+            (None, None) => {
+                refuse(Code::Ambiguous, "the hunk only adds lines and does not say where; add context lines".into())
+            }
             (None, Some(anchor)) => match &self.anchors(hunk)[..] {
                 [line] => Ok(line.end),
                 [] => refuse(
                     Code::NotFound,
-                    format!(
-                        "the anchor `{}` is not in the file; add context lines",
-                        clip(anchor.as_bytes(), 80)
-                    ),
+                    format!("the anchor `{}` is not in the file; add context lines", clip(anchor.as_bytes(), 80)),
                 ),
                 lines => Err(self
-                    .listing(
-                        Code::Ambiguous,
-                        "the anchor is at several places; add context lines".into(),
-                        lines,
-                    )
+                    .listing(Code::Ambiguous, "the anchor is at several places; add context lines".into(), lines)
                     .into()),
             },
         }

@@ -26,23 +26,12 @@ impl Resolver<'_> {
         Found::at(offset..offset, vec![Splice::new(offset..offset, lines)])
     }
 
-    pub(super) fn insert_lines(
-        &self,
-        task: &Task,
-        line: usize,
-        guard: &[u8],
-        new: &[u8],
-    ) -> Result<Found, Miss> {
+    pub(super) fn insert_lines(&self, task: &Task, line: usize, guard: &[u8], new: &[u8]) -> Result<Found, Miss> {
         if line > self.lines().count() + 1 {
             return Err(self.past_the_end(line));
         }
         if !guard.is_empty() {
-            self.guarded(
-                task,
-                self.lines().range(line, line + guard.lines().count() - 1),
-                guard,
-                None,
-            )?;
+            self.guarded(task, self.lines().range(line, line + guard.lines().count() - 1), guard, None)?;
         }
         Ok(self.new_lines_at(self.lines().start(line), new))
     }
@@ -72,8 +61,7 @@ impl Resolver<'_> {
         } else {
             self.guarded(task, place.clone(), guard, Some(&new[..]).filter(|new| !new.is_empty()))?
         };
-        Ok(carried
-            .unwrap_or_else(|| Found::at(place.clone(), splices_between(place.start, real, &new))))
+        Ok(carried.unwrap_or_else(|| Found::at(place.clone(), splices_between(place.start, real, &new))))
     }
 
     /// Checks that `guard` is the text at `place`. If it is so only tolerantly, carries `new` over.
@@ -105,11 +93,8 @@ impl Resolver<'_> {
                 [only] => format!(" but at line {}", self.lines().number(only.start)),
                 _ => String::new(),
             };
-            let message = format!(
-                "old_text is not at {}{elsewhere}; the file has{}",
-                name_lines(lines),
-                self.show(&place, 12)
-            );
+            let message =
+                format!("old_text is not at {}{elsewhere}; the file has{}", name_lines(lines), self.show(&place, 12));
             return Err(Refusal::new(Code::Stale, message).at([lines[0]]).into());
         };
         let Some(new) = new else { return Ok(None) };
@@ -125,11 +110,7 @@ impl Resolver<'_> {
 
     pub(super) fn past_the_end(&self, line: usize) -> Miss {
         let count = self.lines().count();
-        Refusal::new(
-            Code::OutOfRange,
-            format!("line {line} is past the end: the file has {count} lines"),
-        )
-        .into()
+        Refusal::new(Code::OutOfRange, format!("line {line} is past the end: the file has {count} lines")).into()
     }
 }
 

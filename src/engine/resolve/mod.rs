@@ -62,18 +62,13 @@ impl<'a> Task<'a> {
     pub fn kind(&self) -> Kind {
         match self.action {
             Action::Replace { old_text, .. }
-                if old_text.is_empty()
-                    && self.controls.hunk.as_ref().is_some_and(|hunk| hunk.anchors.is_empty()) =>
+                if old_text.is_empty() && self.controls.hunk.as_ref().is_some_and(|hunk| hunk.anchors.is_empty()) =>
             {
                 Kind::Positional
             }
-            Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. } => {
-                Kind::Quoted
-            }
+            Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. } => Kind::Quoted,
             Action::ReplaceRegex { .. } => Kind::Pattern,
-            Action::InsertLines { .. }
-            | Action::ReplaceLines { .. }
-            | Action::DeleteLines { .. } => Kind::Positional,
+            Action::InsertLines { .. } | Action::ReplaceLines { .. } | Action::DeleteLines { .. } => Kind::Positional,
             Action::Prepend { .. } | Action::Append { .. } => Kind::Positional,
             Action::Set { .. } | Action::Remove { .. } => Kind::Key,
             Action::ReplaceSymbol { .. } => Kind::Symbol,
@@ -111,18 +106,15 @@ impl<'a> Task<'a> {
         let guard = |old_text: &'a Option<String>| view(old_text.as_deref().unwrap_or_default());
         match self.action {
             Action::Replace { old_text, new_text } => (view(old_text), view(new_text)),
-            Action::InsertBefore { old_text, new_text } => {
-                (view(old_text), joined(new_text, old_text))
+            Action::InsertBefore { old_text, new_text } => (view(old_text), joined(new_text, old_text)),
+            Action::InsertAfter { old_text, new_text } => (view(old_text), joined(old_text, new_text)),
+            Action::InsertLines { old_text, new_text, .. } | Action::ReplaceLines { old_text, new_text, .. } => {
+                (guard(old_text), view(new_text))
             }
-            Action::InsertAfter { old_text, new_text } => {
-                (view(old_text), joined(old_text, new_text))
-            }
-            Action::InsertLines { old_text, new_text, .. }
-            | Action::ReplaceLines { old_text, new_text, .. } => (guard(old_text), view(new_text)),
             Action::DeleteLines { old_text, .. } => (guard(old_text), view("")),
-            Action::Prepend { new_text }
-            | Action::Append { new_text }
-            | Action::ReplaceSymbol { new_text, .. } => (view(""), view(new_text)),
+            Action::Prepend { new_text } | Action::Append { new_text } | Action::ReplaceSymbol { new_text, .. } => {
+                (view(""), view(new_text))
+            }
             _ => Texts::default(),
         }
     }
@@ -211,25 +203,12 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(
-        setting: &'a Setting<'a>,
-        text: &'a [u8],
-        expected: &'a [Texts<'a>],
-        has_stated_lines: bool,
-    ) -> Self {
+    pub fn new(setting: &'a Setting<'a>, text: &'a [u8], expected: &'a [Texts<'a>], has_stated_lines: bool) -> Self {
         let (matcher, structure) = (
             Matcher::new(text, expected),
             Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
         );
-        Self {
-            setting,
-            text,
-            matcher,
-            structure,
-            has_stated_lines,
-            last_hunk: None,
-            is_unicode: Default::default(),
-        }
+        Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, is_unicode: Default::default() }
     }
 
     pub fn setting(&self) -> &Setting<'a> {
@@ -240,7 +219,7 @@ impl<'a> Resolver<'a> {
         self.text
     }
 
-    pub fn lines(&self) -> &Lines {
+    pub fn lines(&self) -> &Lines<'a> {
         self.matcher.lines()
     }
 
@@ -249,31 +228,22 @@ impl<'a> Resolver<'a> {
         let occurrence = task.controls.occurrence;
         let found = match (task.action, &task.controls.hunk) {
             (Action::Replace { .. }, Some(hunk)) => self.hunk(task, hunk, old, new),
-            (
-                Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. },
-                _,
-            ) => self.quoted(task, old, new),
-            (Action::ReplaceRegex { .. }, _) => {
-                self.pattern(task, self.setting.vetted.pattern(task.index))
+            (Action::Replace { .. } | Action::InsertBefore { .. } | Action::InsertAfter { .. }, _) => {
+                self.quoted(task, old, new)
             }
+            (Action::ReplaceRegex { .. }, _) => self.pattern(task, self.setting.vetted.pattern(task.index)),
             (&Action::InsertLines { line, .. }, _) => self.insert_lines(task, line, old, new),
-            (
-                &Action::ReplaceLines { line, end_line, .. }
-                | &Action::DeleteLines { line, end_line, .. },
-                _,
-            ) => self.replace_lines(task, line, end_line, old, new),
+            (&Action::ReplaceLines { line, end_line, .. } | &Action::DeleteLines { line, end_line, .. }, _) => {
+                self.replace_lines(task, line, end_line, old, new)
+            }
             (Action::Prepend { .. }, _) => Ok(Found::at(0..0, vec![Splice::new(0..0, new)])),
             (Action::Append { .. }, _) => Ok(self.append(new)),
-            (Action::Set { key, value }, _) => self
-                .structure
-                .set(key, value, occurrence)
-                .map(by_key)
-                .map_err(|refusal| self.discreet(refusal)),
-            (Action::Remove { key }, _) => self
-                .structure
-                .remove(key, occurrence)
-                .map(by_key)
-                .map_err(|refusal| self.discreet(refusal)),
+            (Action::Set { key, value }, _) => {
+                self.structure.set(key, value, occurrence).map(by_key).map_err(|refusal| self.discreet(refusal))
+            }
+            (Action::Remove { key }, _) => {
+                self.structure.remove(key, occurrence).map(by_key).map_err(|refusal| self.discreet(refusal))
+            }
             (Action::ReplaceSymbol { symbol, .. }, _) => self.symbol(task, symbol, new),
             _ => Ok(Found::default()),
         };
@@ -283,37 +253,29 @@ impl<'a> Resolver<'a> {
     /// The refusals that every kind of operation shares.
     fn screen(&self, task: &Task, old: &[u8], found: Result<Found, Miss>) -> Result<Found, Miss> {
         let needs_unicode = match &found {
-            Ok(found) => found
-                .splices
-                .iter()
-                .any(|splice| !splice.text.is_ascii() && str::from_utf8(&splice.text).is_ok()),
+            Ok(found) => {
+                found.splices.iter().any(|splice| !splice.text.is_ascii() && str::from_utf8(&splice.text).is_ok())
+            }
             Err(miss) => miss.is_absent && !old.is_ascii(),
         };
         let is_bytewise = task.controls.hunk.as_ref().is_some_and(|hunk| hunk.bytewise);
-        let is_unicode =
-            || *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok());
+        let is_unicode = || *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok());
         if needs_unicode && !is_bytewise && !self.setting.is_verbatim && !is_unicode() {
             return Err(not_unicode().into());
         }
         let mut found = found?;
         found.splices.retain(|splice| self.text[splice.range.clone()] != splice.text);
 
-        if found.splices.is_empty()
-            && found.final_newline.is_none_or(|wanted| wanted == self.setting.ends_in_newline())
+        if found.splices.is_empty() && found.final_newline.is_none_or(|wanted| wanted == self.setting.ends_in_newline())
         {
-            return Err(no_change()
-                .at(found.places.first().map(|place| self.lines().number(place.start)))
-                .into());
+            return Err(no_change().at(found.places.first().map(|place| self.lines().number(place.start))).into());
         }
         Ok(found)
     }
 
     fn symbol(&self, task: &Task, symbol: &str, new: &[u8]) -> Result<Found, Miss> {
-        let resolved = self.structure.replace_symbol(
-            symbol,
-            &String::from_utf8_lossy(new),
-            task.controls.occurrence,
-        )?;
+        let resolved =
+            self.structure.replace_symbol(symbol, &String::from_utf8_lossy(new), task.controls.occurrence)?;
         let mut found = Found { note: resolved.note, ..Found::default() };
         for Splice { range, text } in resolved.splices {
             refuse_placeholder(task, &self.text[range.clone()], &text)?;
@@ -324,12 +286,8 @@ impl<'a> Resolver<'a> {
 
     /// A structure's refusal names the keys that are there, which a secret keeps to itself.
     fn discreet(&self, refusal: Refusal) -> Miss {
-        let message = || {
-            "the key does not fit this file, whose text is not shown since it holds secrets"
-                .to_owned()
-        };
-        if self.setting.is_secret { Refusal { message: message(), ..refusal } } else { refusal }
-            .into()
+        let message = || "the key does not fit this file, whose text is not shown since it holds secrets".to_owned();
+        if self.setting.is_secret { Refusal { message: message(), ..refusal } } else { refusal }.into()
     }
 }
 
@@ -339,10 +297,7 @@ fn by_key(Resolved { mut splices, note }: Resolved) -> Found {
 }
 
 pub fn no_change() -> Refusal {
-    Refusal::new(
-        Code::NoChange,
-        "the new text is the same as the old, line endings aside; drop this edit",
-    )
+    Refusal::new(Code::NoChange, "the new text is the same as the old, line endings aside; drop this edit")
 }
 
 pub fn not_unicode() -> Refusal {

@@ -17,11 +17,8 @@ impl Pattern {
     pub fn new(pattern: &str, new_text: &str) -> Result<Self, String> {
         // The view has only LF, so a pattern's CRLF has to mean that too.
         let pattern = pattern.replace("\r\n", "\n").replace(r"\r\n", r"\n");
-        let regex = RegexBuilder::new(&pattern)
-            .multi_line(true)
-            .size_limit(limits::REGEX_BYTES)
-            .build()
-            .map_err(|error| {
+        let regex =
+            RegexBuilder::new(&pattern).multi_line(true).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
                 let cause = error.to_string();
                 let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 format!("`pattern` is not a usable regular expression: {cause}")
@@ -40,11 +37,8 @@ impl Pattern {
         let mut expanded = Vec::new();
         for (literal, group) in &self.template {
             expanded.extend(literal.as_bytes());
-            expanded.extend(
-                group
-                    .and_then(|group| groups.as_ref()?.get(group))
-                    .map_or(&[][..], |group| group.as_bytes()),
-            );
+            expanded
+                .extend(group.and_then(|group| groups.as_ref()?.get(group)).map_or(&[][..], |group| group.as_bytes()));
         }
         expanded
     }
@@ -56,22 +50,17 @@ fn template(regex: &Regex, mut rest: &str) -> Result<Vec<(String, Option<usize>)
     let mut pieces = Vec::new();
     while let Some((literal, after)) = rest.split_once('$') {
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();
-        let (name, tail) = after
-            .strip_prefix('{')
-            .and_then(|braced| braced.split_once('}'))
-            .unwrap_or(after.split_at(digits));
+        let (name, tail) =
+            after.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(after.split_at(digits));
         if name.is_empty() {
             pieces.push((format!("{literal}$"), None));
             rest = after.strip_prefix('$').unwrap_or(after);
             continue;
         }
         let by_name = || regex.capture_names().position(|known| known == Some(name));
-        let group =
-            name.parse().ok().filter(|&number| number < regex.captures_len()).or_else(by_name);
+        let group = name.parse().ok().filter(|&number| number < regex.captures_len()).or_else(by_name);
         let unknown = || {
-            format!(
-                "`new_text` uses group `{name:.40}`, which `pattern` does not have; write `$$` for a dollar sign"
-            )
+            format!("`new_text` uses group `{name:.40}`, which `pattern` does not have; write `$$` for a dollar sign")
         };
         pieces.push((literal.to_owned(), Some(group.ok_or_else(unknown)?)));
         rest = tail;
@@ -84,8 +73,7 @@ impl Resolver<'_> {
     pub(super) fn pattern(&self, task: &Task, pattern: &Pattern) -> Result<Found, Miss> {
         let scope = self.scope(task)?;
         let all = || pattern.regex.find_iter(self.text).map(|found| found.range());
-        let admitted = all()
-            .filter(|place| scope.is_everything() || scope.admits(self.text, self.lines(), place));
+        let admitted = all().filter(|place| scope.is_everything() || scope.admits(self.text, self.lines(), place));
         let mut places: Vec<_> = admitted.take(pick::enough(task.controls)).collect();
         // `^` and `$` also match after the final newline, where there is no line.
         if places.len() > 1 {
@@ -99,12 +87,7 @@ impl Resolver<'_> {
                     "pattern matches nothing; note that `.` stops at a newline unless it starts with (?s)",
                 )
             };
-            return Err(if elsewhere.is_empty() {
-                nowhere()
-            } else {
-                self.out_of_scope(task, &elsewhere)
-            }
-            .into());
+            return Err(if elsewhere.is_empty() { nowhere() } else { self.out_of_scope(task, &elsewhere) }.into());
         }
         let places = self.pick(task, places)?;
         let (mut splices, mut written) = (Vec::new(), 0);

@@ -29,9 +29,7 @@ impl Scope {
 
     pub fn admits(&self, text: &[u8], lines: &Lines, place: &Range<usize>) -> bool {
         let is_inside = |scopes: &Vec<Range<usize>>| {
-            let words = Some(trimmed(text, place.clone()))
-                .filter(|words| !words.is_empty())
-                .unwrap_or(place.clone());
+            let words = Some(trimmed(text, place.clone())).filter(|words| !words.is_empty()).unwrap_or(place.clone());
             scopes[..scopes.partition_point(|scope| scope.start <= words.start)]
                 .last()
                 .is_some_and(|scope| words.end <= scope.end)
@@ -48,32 +46,21 @@ impl Scope {
 
 /// How many matches it takes to decide.
 pub fn enough(controls: &Controls) -> usize {
-    let counts_all = controls.changes_every_match()
-        || controls.expected_count.is_some()
-        || controls.hunk.is_some();
-    if counts_all {
-        limits::PLACES + 1
-    } else {
-        COUNTED.max(controls.occurrence.unwrap_or(0)).min(limits::PLACES) + 1
-    }
+    let counts_all = controls.changes_every_match() || controls.expected_count.is_some() || controls.hunk.is_some();
+    if counts_all { limits::PLACES + 1 } else { COUNTED.max(controls.occurrence.unwrap_or(0)).min(limits::PLACES) + 1 }
 }
 
 /// Refuses, before it is built, a result that the same `splices` at each of `places` would make too large.
 pub fn refuse_growth(places: usize, splices: &[Splice]) -> Result<(), Refusal> {
     let written: usize = splices.iter().map(|splice| splice.text.len()).sum();
-    if written.saturating_mul(places) > limits::FILE_BYTES {
-        Err(crate::engine::too_large())
-    } else {
-        Ok(())
-    }
+    if written.saturating_mul(places) > limits::FILE_BYTES { Err(crate::engine::too_large()) } else { Ok(()) }
 }
 
 impl Resolver<'_> {
     pub(super) fn scope(&self, task: &Task) -> Result<Scope, Refusal> {
         let mut scope = Scope { within: None, hints: None };
         if let Some(name) = task.controls.within.as_deref().filter(|name| !name.is_empty()) {
-            let mut places =
-                self.structure.scopes(name).map_err(|refusal| self.discreet(refusal).refusal)?;
+            let mut places = self.structure.scopes(name).map_err(|refusal| self.discreet(refusal).refusal)?;
             places.sort_by_key(|place| (place.start, std::cmp::Reverse(place.end)));
             places.dedup_by(|inner, outer| inner.end <= outer.end);
             scope.within = Some(places);
@@ -96,25 +83,14 @@ impl Resolver<'_> {
             Some(name) if task.controls.context_hint.is_none() => format!("within `{name:.80}`"),
             _ => "within 20 lines of context_hint".into(),
         };
-        self.listing(
-            Code::NotFound,
-            format!("there is no match {scope}, but there is elsewhere"),
-            elsewhere,
-        )
+        self.listing(Code::NotFound, format!("there is no match {scope}, but there is elsewhere"), elsewhere)
     }
 
     /// The places to change, out of all the matches.
-    pub(super) fn pick(
-        &self,
-        task: &Task,
-        mut places: Vec<Range<usize>>,
-    ) -> Result<Vec<Range<usize>>, Refusal> {
+    pub(super) fn pick(&self, task: &Task, mut places: Vec<Range<usize>>) -> Result<Vec<Range<usize>>, Refusal> {
         let controls = task.controls;
         if places.len() > limits::PLACES {
-            let message = format!(
-                "it matches over {} places; narrow it, or write the file anew",
-                limits::PLACES
-            );
+            let message = format!("it matches over {} places; narrow it, or write the file anew", limits::PLACES);
             return Err(Refusal::new(Code::TooLarge, message));
         }
         if controls.changes_every_match() {
@@ -151,9 +127,7 @@ impl Resolver<'_> {
                 let advice = match (self.setting.vetted.request.advice, &controls.hunk) {
                     (Some(advice), _) => advice,
                     (_, Some(_)) => "add context lines that only one of them has",
-                    _ => {
-                        "pick one with \"occurrence\": N or more context, or set \"replace_all\": true"
-                    }
+                    _ => "pick one with \"occurrence\": N or more context, or set \"replace_all\": true",
                 };
                 Err(self.listing(Code::Ambiguous, format!("it matches {count}; {advice}"), &places))
             }
@@ -162,26 +136,16 @@ impl Resolver<'_> {
     }
 
     /// A refusal that numbers `places` and says what tells each from the others.
-    pub(super) fn listing(
-        &self,
-        code: Code,
-        mut message: String,
-        places: &[Range<usize>],
-    ) -> Refusal {
+    pub(super) fn listing(&self, code: Code, mut message: String, places: &[Range<usize>]) -> Refusal {
         for (number, place) in (1..).zip(places.iter().take(LISTED)) {
             let _ = write!(message, "\n  {number}: line {}", self.lines().number(place.start));
             if self.setting.is_secret {
                 continue;
             }
-            let _ = match (
-                self.structure.name_at(trimmed(self.text, place.clone()).start),
-                self.lead_up(place.start),
-            ) {
-                (Some(name), _) => write!(
-                    message,
-                    ", \"within\": {}",
-                    serde_json::Value::from(clip(name.as_bytes(), 120))
-                ),
+            let _ = match (self.structure.name_at(trimmed(self.text, place.clone()).start), self.lead_up(place.start)) {
+                (Some(name), _) => {
+                    write!(message, ", \"within\": {}", serde_json::Value::from(clip(name.as_bytes(), 120)))
+                }
                 (None, []) => Ok(()),
                 (None, before) => write!(message, ", after `{}`", String::from_utf8_lossy(before)),
             };
@@ -189,8 +153,7 @@ impl Resolver<'_> {
         if places.len() > LISTED {
             let _ = write!(message, "\n  (only the first {LISTED} are listed)");
         }
-        Refusal::new(code, message)
-            .at(places.iter().take(LINES_IN_JSON).map(|place| self.lines().number(place.start)))
+        Refusal::new(code, message).at(places.iter().take(LINES_IN_JSON).map(|place| self.lines().number(place.start)))
     }
 
     /// The last words on one line before `offset`.

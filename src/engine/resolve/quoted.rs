@@ -33,16 +33,11 @@ impl Resolver<'_> {
         let query = Query {
             old,
             new,
-            policy: if self.setting.is_verbatim {
-                MatchPolicy::Exact
-            } else {
-                task.controls.match_policy
-            },
+            policy: if self.setting.is_verbatim { MatchPolicy::Exact } else { task.controls.match_policy },
             max_distance: task.controls.max_distance.unwrap_or(DEFAULT_DISTANCE),
             whole_lines: task.controls.hunk.is_some(),
             admits: &|place| {
-                everywhere(place)
-                    && (scope.is_everything() || scope.admits(self.text, self.lines(), place))
+                everywhere(place) && (scope.is_everything() || scope.admits(self.text, self.lines(), place))
             },
             enough: super::pick::enough(task.controls),
         };
@@ -55,26 +50,18 @@ impl Resolver<'_> {
             }
             NoMatch::Absent => absent(),
             NoMatch::AlreadyApplied(place) => self.already_applied(&place).into(),
-            NoMatch::TooVague => Refusal::new(
-                Code::Ambiguous,
-                "too many places are within max_distance; quote more text, or lower it",
-            )
-            .into(),
+            NoMatch::TooVague => {
+                Refusal::new(Code::Ambiguous, "too many places are within max_distance; quote more text, or lower it")
+                    .into()
+            }
         })?;
         narrow(&mut matches.places);
         let rung = matches.rung;
-        let places = self
-            .pick(task, std::mem::take(&mut matches.places))
-            .map_err(|refusal| Miss::on(rung, refusal))?;
+        let places = self.pick(task, std::mem::take(&mut matches.places)).map_err(|refusal| Miss::on(rung, refusal))?;
         refuse_placeholder(task, old, new)?;
-        let splices = self
-            .rewrite(task, &query, &matches, &places)
-            .map_err(|refusal| Miss::on(rung, refusal))?;
+        let splices = self.rewrite(task, &query, &matches, &places).map_err(|refusal| Miss::on(rung, refusal))?;
         let (rung, note) = match matches.unnumbered {
-            Some(_) => (
-                rung.max(MatchPolicy::WhitespaceInsensitive),
-                Some("pasted line numbers were dropped".into()),
-            ),
+            Some(_) => (rung.max(MatchPolicy::WhitespaceInsensitive), Some("pasted line numbers were dropped".into())),
             None => (rung, None),
         };
         Ok(Found { rung, splices, anchor: places[0].start, places, final_newline: None, note })
@@ -103,25 +90,19 @@ impl Resolver<'_> {
                 _ if is_literal && count > 0 => {
                     let distance = place.start - places[0].start;
                     let moved = |first: &Splice| {
-                        Splice::new(
-                            first.range.start + distance..first.range.end + distance,
-                            &*first.text,
-                        )
+                        Splice::new(first.range.start + distance..first.range.end + distance, &*first.text)
                     };
                     splices[..per_place].iter().map(moved).collect()
                 }
-                _ => self
-                    .matcher
-                    .rewrite(query, matches, place)
-                    .map_err(|conflict| self.conflict(conflict, place))?,
+                _ => self.matcher.rewrite(query, matches, place).map_err(|conflict| self.conflict(conflict, place))?,
             };
-            if splices
-                .last()
-                .zip(more.first())
-                .is_some_and(|(last, next)| last.range.end > next.range.start)
-            {
+            if splices.last().zip(more.first()).is_some_and(|(last, next)| last.range.end > next.range.start) {
                 let lines = [self.lines().number(place.start)];
-                return Err(Refusal::new(Code::Overlap, "two of its matches share the white space that it changes; edit them one by one").at(lines));
+                return Err(Refusal::new(
+                    Code::Overlap,
+                    "two of its matches share the white space that it changes; edit them one by one",
+                )
+                .at(lines));
             }
             per_place = more.len();
             super::pick::refuse_growth(places.len(), &more)?;
@@ -141,17 +122,10 @@ impl Resolver<'_> {
         Refusal::new(Code::AlreadyApplied, message).at([lines[0]])
     }
 
-    pub(super) fn conflict(
-        &self,
-        conflict: crate::matcher::Conflict,
-        place: &Range<usize>,
-    ) -> Refusal {
+    pub(super) fn conflict(&self, conflict: crate::matcher::Conflict, place: &Range<usize>) -> Refusal {
         let lines = self.lines().span(place);
-        let message = format!(
-            "{conflict}; quote {} exactly{}",
-            name_lines(lines),
-            self.show(place, super::explain::SHOWN_LINES)
-        );
+        let message =
+            format!("{conflict}; quote {} exactly{}", name_lines(lines), self.show(place, super::explain::SHOWN_LINES));
         Refusal::new(Code::Conflict, message).at([lines[0]])
     }
 }

@@ -29,14 +29,12 @@ pub fn link_count(metadata: &Metadata) -> u64 {
 /// Opens for reading without waiting on a pipe.
 pub fn open_to_read(dir: &Dir, path: &Path) -> io::Result<File> {
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as i32;
-    dir.open_with(path, OpenOptions::new().read(true).custom_flags(flags))
-        .map(cap_std::fs::File::into_std)
+    dir.open_with(path, OpenOptions::new().read(true).custom_flags(flags)).map(cap_std::fs::File::into_std)
 }
 
 /// Whether the mode forbids writing, which holds for root too, or the system does.
 pub fn is_read_only(dir: &Dir, path: &str, metadata: &Metadata) -> bool {
-    metadata.permissions().readonly()
-        || rustix::fs::accessat(dir, path, Access::WRITE_OK, AtFlags::empty()).is_err()
+    metadata.permissions().readonly() || rustix::fs::accessat(dir, path, Access::WRITE_OK, AtFlags::empty()).is_err()
 }
 
 pub fn attributes(file: &File, metadata: &Metadata) -> Attributes {
@@ -44,27 +42,17 @@ pub fn attributes(file: &File, metadata: &Metadata) -> Attributes {
     let extended = names
         .filter_map(|name| Some((file.get_xattr(&name).ok()??, name)))
         .map(|(value, name)| (name.into_vec(), value));
-    Attributes {
-        mode: metadata.mode() & 0o7777,
-        owner: (metadata.uid(), metadata.gid()),
-        extended: extended.collect(),
-    }
+    Attributes { mode: metadata.mode() & 0o7777, owner: (metadata.uid(), metadata.gid()), extended: extended.collect() }
 }
 
 /// Makes a file that is not there. One that is to get `attributes` is private until it has them.
-pub fn create(
-    dir: &Dir,
-    path: &str,
-    attributes: Option<&Attributes>,
-    executable: bool,
-) -> io::Result<File> {
+pub fn create(dir: &Dir, path: &str, attributes: Option<&Attributes>, executable: bool) -> io::Result<File> {
     let mode = match attributes {
         Some(_) => 0o600,
         None if executable => 0o777,
         None => 0o666,
     };
-    dir.open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode))
-        .map(cap_std::fs::File::into_std)
+    dir.open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode)).map(cap_std::fs::File::into_std)
 }
 
 /// Gives `file` its attributes, and says whether that took in the owner, which needs privilege.
@@ -80,12 +68,7 @@ pub fn set_attributes(file: &File, attributes: &Attributes) -> io::Result<bool> 
     for (name, value) in &attributes.extended {
         match file.set_xattr(OsStr::from_bytes(name), value) {
             // Security labels are the system's to give.
-            Err(error)
-                if !matches!(
-                    error.kind(),
-                    io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported
-                ) =>
-            {
+            Err(error) if !matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) => {
                 return Err(error);
             }
             _ => {}
@@ -103,11 +86,7 @@ pub fn symlink(dir: &Dir, target: &[u8], path: &str) -> io::Result<()> {
 pub fn sync_folder(dir: &Dir, path: &str) -> io::Result<()> {
     match dir.open(path)?.sync_all() {
         // Some network and virtual file systems have nothing to sync, and say so.
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
-        {
-            Ok(())
-        }
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
         result => result,
     }
 }
@@ -127,14 +106,8 @@ pub fn quiet_file_system(folder: &Path, files: usize) -> Option<File> {
     const HONEST: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
     let mut report = [0; 2048];
     let size = io::Read::read(&mut File::open("/proc/meminfo").ok()?, &mut report).ok()?;
-    let dirty_kb: usize = str::from_utf8(&report[..size])
-        .ok()?
-        .split_once("\nDirty:")?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()?;
+    let dirty_kb: usize =
+        str::from_utf8(&report[..size]).ok()?.split_once("\nDirty:")?.1.split_whitespace().next()?.parse().ok()?;
     let handle = (dirty_kb < (files + 1) * DIRTY_KB_A_FILE).then(|| File::open(folder).ok())??;
     HONEST.contains(&(rustix::fs::fstatfs(&handle).ok()?.f_type as u32)).then_some(handle)
 }
@@ -161,28 +134,20 @@ pub fn share_file_system(a: &File, b: &File) -> io::Result<bool> {
 pub fn lock_holder(file: &File) -> Option<String> {
     let inode = format!(":{}", file.metadata().ok()?.ino());
     let locks = fs::read_to_string("/proc/locks").ok()?;
-    let process =
-        locks.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [_, "FLOCK", _, _, process, place, ..] if place.ends_with(&inode) => Some(process),
-            _ => None,
-        })?;
+    let process = locks.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, "FLOCK", _, _, process, place, ..] if place.ends_with(&inode) => Some(process),
+        _ => None,
+    })?;
     let name = fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default();
     Some(format!("process {process} ({})", name.trim()))
 }
 
 /// The folders for a user's state, best first.
 pub fn state_homes() -> Vec<PathBuf> {
-    let under_home =
-        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
-    let configured =
-        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let usual = configured
-        .or_else(|| Some(std::env::home_dir()?.join(under_home)))
-        .map(|path| path.join("editgate"));
-    usual
-        .into_iter()
-        .chain([std::env::temp_dir().join(format!("editgate-{}", geteuid().as_raw()))])
-        .collect()
+    let under_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    let configured = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let usual = configured.or_else(|| Some(std::env::home_dir()?.join(under_home))).map(|path| path.join("editgate"));
+    usual.into_iter().chain([std::env::temp_dir().join(format!("editgate-{}", geteuid().as_raw()))]).collect()
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {

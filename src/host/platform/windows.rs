@@ -37,8 +37,7 @@ pub fn attributes(_: &File, _: &Metadata) -> Attributes {
 }
 
 pub fn create(dir: &Dir, path: &str, _: Option<&Attributes>, _: bool) -> io::Result<File> {
-    dir.open_with(path, OpenOptions::new().write(true).create_new(true))
-        .map(cap_std::fs::File::into_std)
+    dir.open_with(path, OpenOptions::new().write(true).create_new(true)).map(cap_std::fs::File::into_std)
 }
 
 pub fn set_attributes(_: &File, _: &Attributes) -> io::Result<bool> {

@@ -12,8 +12,7 @@ use crate::render::{coloured_diff, plain_line, plain_text};
 
 /// In colour if the `columns` of a terminal are given.
 pub fn annotated(report: &CheckReport, columns: Option<usize>) -> String {
-    let renderer =
-        columns.map_or(Renderer::plain(), |columns| Renderer::styled().term_width(columns));
+    let renderer = columns.map_or(Renderer::plain(), |columns| Renderer::styled().term_width(columns));
     let style = |colour: Option<AnsiColor>| {
         columns.map_or(Style::new(), |_| Style::new().bold().fg_color(colour.map(Into::into)))
     };
@@ -28,10 +27,9 @@ pub fn annotated(report: &CheckReport, columns: Option<usize>) -> String {
                 false => (Level::WARNING, AnsiColor::Yellow),
             };
             // The snippet is not left to name the place: that of a long line does not start at column 1.
-            let _ =
-                writeln!(text, "{}", styled_line(&path, finding, style(None), style(Some(colour))));
-            let mut group = Group::with_level(level)
-                .elements(finding.excerpt.as_ref().map(|it| snippet(it, finding.finding.line)));
+            let _ = writeln!(text, "{}", styled_line(&path, finding, style(None), style(Some(colour))));
+            let mut group =
+                Group::with_level(level).elements(finding.excerpt.as_ref().map(|it| snippet(it, finding.finding.line)));
             if position == findings.len() {
                 let help = repair.map(|repair| format!("--fix will {}", shown(repair)));
                 group = group
@@ -71,11 +69,7 @@ pub fn short(report: &CheckReport, most: usize, fix_option: &str) -> String {
         text.extend(rest.map(|rest| format!("({rest} in {})\n", plain_line(&path))));
     }
     text += &plain_text(report.diff.as_deref().unwrap_or_default());
-    inert::lines(&format!(
-        "{text}{}{}\n",
-        remarks(report, &report.base),
-        totals(report, fix_option)
-    ))
+    inert::lines(&format!("{text}{}{}\n", remarks(report, &report.base), totals(report, fix_option)))
 }
 
 fn repair_of<'a>(report: &'a CheckReport, path: &str) -> Option<&'a str> {

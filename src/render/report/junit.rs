@@ -35,10 +35,7 @@ pub fn suite(report: &CheckReport) -> String {
 
 fn case(xml: &mut String, path: &str, result: &str) {
     let path = escaped(path);
-    let _ = writeln!(
-        xml,
-        r#"<testcase classname="editgate" name="{path}" file="{path}" time="0">{result}</testcase>"#
-    );
+    let _ = writeln!(xml, r#"<testcase classname="editgate" name="{path}" file="{path}" time="0">{result}</testcase>"#);
 }
 
 fn result(findings: &[FileFinding]) -> String {
@@ -46,11 +43,9 @@ fn result(findings: &[FileFinding]) -> String {
     let lines = shown.into_iter().map(|it| one_line(&it.path, it)).chain(rest);
     let details = lines.map(|line| escaped(&line)).collect::<Vec<_>>().join("&#10;");
     match findings.iter().find(|it| it.is_error()) {
-        Some(FileFinding { finding, .. }) => format!(
-            r#"<failure type="{}" message="{}">{details}</failure>"#,
-            finding.code,
-            escaped(&finding.message)
-        ),
+        Some(FileFinding { finding, .. }) => {
+            format!(r#"<failure type="{}" message="{}">{details}</failure>"#, finding.code, escaped(&finding.message))
+        }
         None if findings.is_empty() => String::new(),
         None => format!("<system-out>{details}</system-out>"),
     }

@@ -10,8 +10,7 @@ use crate::model::{CheckReport, FileFinding};
 
 /// GitHub rejects a run that has more.
 const MOST_RESULTS: usize = 25_000;
-const ENCODED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub fn log(report: &CheckReport) -> Value {
     let mut findings: Vec<_> = report.findings.iter().collect();
@@ -37,8 +36,7 @@ pub fn log(report: &CheckReport) -> Value {
     });
     // Moved in afterwards, since the macro copies what it is given.
     run["results"] = findings.into_iter().map(result).collect();
-    let mut log =
-        json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0" });
+    let mut log = json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0" });
     log["runs"] = vec![run].into();
     log
 }
@@ -49,18 +47,16 @@ fn rule(code: Code) -> Value {
             "The file does not parse",
             "Correct the text. `editgate check --fix` makes the repairs that have one reading.",
         ),
-        Code::DuplicateKey => (
-            "A key is given twice",
-            "Readers keep only one of the values. Remove or rename the other.",
-        ),
+        Code::DuplicateKey => {
+            ("A key is given twice", "Readers keep only one of the values. Remove or rename the other.")
+        }
         Code::ConflictMarker => ("A merge is not resolved", "Resolve it, and remove the markers."),
         Code::Schema => ("The data does not fit its schema", "Correct the data, or the schema."),
         Code::Encoding => ("The file is not in its format's encoding", "Save it as UTF-8."),
         Code::Unreadable => ("The file could not be read", "Check its permissions and its kind."),
-        Code::TooLarge => (
-            "The file is past a limit on size or nesting",
-            "Split it, or put it under `exclude` in editgate.toml.",
-        ),
+        Code::TooLarge => {
+            ("The file is past a limit on size or nesting", "Split it, or put it under `exclude` in editgate.toml.")
+        }
     };
     json!({
         "id": code,

@@ -14,8 +14,7 @@ const LISTED_REMARKS: usize = 20;
 /// The findings of one file that are worth listing, in order, and a line about the rest.
 pub fn listed(file: &[FileFinding]) -> (Vec<&FileFinding>, Option<String>) {
     let (errors, warnings): (Vec<_>, Vec<_>) = file.iter().partition(|it| it.is_error());
-    let mut listed: Vec<_> =
-        errors.into_iter().chain(warnings).take(FileFinding::SHOWN_A_FILE).collect();
+    let mut listed: Vec<_> = errors.into_iter().chain(warnings).take(FileFinding::SHOWN_A_FILE).collect();
     listed.sort_by_key(|it| (it.finding.line, it.finding.column));
     let rest = file.len() - listed.len();
     (listed, (rest > 0).then(|| format!("{} not listed", count(rest, "more finding"))))
@@ -54,16 +53,12 @@ pub fn remarks(report: &CheckReport, base: &str) -> String {
         by_reason.entry(&skipped.reason).or_default().push(&skipped.path);
     }
     let skipped = by_reason.into_iter().map(|(reason, paths)| {
-        let named: Vec<_> =
-            paths.iter().take(LISTED_SKIPPED).map(|path| from_folder(base, path)).collect();
+        let named: Vec<_> = paths.iter().take(LISTED_SKIPPED).map(|path| from_folder(base, path)).collect();
         let rest = paths.len() - named.len();
         let rest = if rest == 0 { String::new() } else { format!(" and {rest} more") };
         format!("skipped {}{rest}: {reason}", named.join(", "))
     });
-    let fixed = report
-        .fixed
-        .iter()
-        .map(|it| format!("fixed {}: {}", from_folder(base, &it.path), it.repair));
+    let fixed = report.fixed.iter().map(|it| format!("fixed {}: {}", from_folder(base, &it.path), it.repair));
     let notes = report.notes.iter().map(|note| format!("note: {note}"));
     [first_few(skipped), first_few(fixed), first_few(notes)].concat()
 }

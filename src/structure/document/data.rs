@@ -78,8 +78,7 @@ impl Document<'_> {
                 old == new && !(is_bare && older_reading(old).is_some())
             }
             (Kind::List(_), Value::Array(items)) => {
-                children.len() == items.len()
-                    && children.iter().zip(items).all(|(&id, item)| holds(id, item))
+                children.len() == items.len() && children.iter().zip(items).all(|(&id, item)| holds(id, item))
             }
             (Kind::Map(_), Value::Object(members)) => {
                 children.len() == members.len()

@@ -108,17 +108,7 @@ pub struct Node<'t> {
 impl<'t> Node<'t> {
     fn new(kind: Kind<'t>, start: usize, value: Range<usize>) -> Self {
         let (children, by_key) = (Vec::new(), OnceLock::new());
-        Self {
-            kind,
-            parent: None,
-            position: 0,
-            key: None,
-            start,
-            lead: None,
-            value,
-            children,
-            by_key,
-        }
+        Self { kind, parent: None, position: 0, key: None, start, lead: None, value, children, by_key }
     }
 
     pub fn layout(&self) -> Option<Layout> {
@@ -200,8 +190,8 @@ impl<'t> Document<'t> {
             let message = format!("its keys cannot be read: line {line} {cause}; use `old_text`");
             Refusal::new(code, message).at([line])
         };
-        let text = str::from_utf8(bytes)
-            .map_err(|error| refuse(Code::Encoding, error.valid_up_to(), "is not UTF-8"))?;
+        let text =
+            str::from_utf8(bytes).map_err(|error| refuse(Code::Encoding, error.valid_up_to(), "is not UTF-8"))?;
         let mut document = Self {
             syntax,
             text,
@@ -220,9 +210,8 @@ impl<'t> Document<'t> {
             Syntax::Yaml => yaml::read,
             Syntax::Toml => toml::read,
         };
-        read(&mut document).map_err(|Fault(at)| {
-            refuse(Code::Conflict, at, "has a syntax error, or is nested too deeply")
-        })?;
+        read(&mut document)
+            .map_err(|Fault(at)| refuse(Code::Conflict, at, "has a syntax error, or is nested too deeply"))?;
         if document.roots.is_empty() {
             document.add(None, None, Node::new(Kind::Null, text.len(), text.len()..text.len()));
         }
@@ -301,8 +290,7 @@ impl<'t> Document<'t> {
         if self.syntax != Syntax::Yaml {
             return found;
         }
-        let merges =
-            |map| self.members_named(map, "<<").into_iter().filter(|&id| self.is_merge(id));
+        let merges = |map| self.members_named(map, "<<").into_iter().filter(|&id| self.is_merge(id));
         let mut pending: Vec<Id> = merges(map).collect();
         let mut seen = HashSet::new();
         while let Some(source) = pending.pop().map(|id| self.target(id)) {

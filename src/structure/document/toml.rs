@@ -25,8 +25,7 @@ pub fn read(document: &mut Document) -> Result<(), Fault> {
 
     let root = document.add(None, None, Node::new(Kind::Map(Layout::Section), 0, 0..0));
     let tables = HashMap::new();
-    let mut reader =
-        Reader { document, source, section: root, open: vec![], key: vec![], start: 0, tables };
+    let mut reader = Reader { document, source, section: root, open: vec![], key: vec![], start: 0, tables };
     events.into_iter().try_for_each(|event| reader.take(event))?;
     reader.close_section();
     Ok(())
@@ -76,8 +75,7 @@ impl<'t> Reader<'_, 't> {
                 self.finish(id, span.end);
             }
             EventKind::InlineTableOpen | EventKind::ArrayOpen => {
-                let kind =
-                    if event.kind() == EventKind::ArrayOpen { Kind::List } else { Kind::Map };
+                let kind = if event.kind() == EventKind::ArrayOpen { Kind::List } else { Kind::Map };
                 let id = self.value(kind(Layout::Flow), span)?;
                 self.open.push(id);
             }
@@ -99,13 +97,11 @@ impl<'t> Reader<'_, 't> {
         let known = self.tables.get(&(parent, name.clone())).copied();
         self.section = if is_item {
             let list = known.filter(|&id| self.document[id].is_list());
-            let list =
-                list.unwrap_or_else(|| self.table(parent, name, Kind::List(Layout::Section)));
+            let list = list.unwrap_or_else(|| self.table(parent, name, Kind::List(Layout::Section)));
             self.document.add(Some(list), None, section)
         } else {
             let implied = known.filter(|&id| self.document[id].layout() == Some(Layout::Implicit));
-            let id =
-                implied.unwrap_or_else(|| self.table(parent, name, Kind::Map(Layout::Section)));
+            let id = implied.unwrap_or_else(|| self.table(parent, name, Kind::Map(Layout::Section)));
             let node = &mut self.document.nodes[id];
             (node.kind, node.start, node.value) = (section.kind, section.start, section.value);
             id
@@ -153,16 +149,13 @@ impl<'t> Reader<'_, 't> {
     fn descend(&mut self, mut table: Id, layout: Layout) -> Result<(Id, Cow<'t, str>), Fault> {
         let mut parts = std::mem::take(&mut self.key);
         let name = parts.pop().ok_or(Fault(self.start))?;
-        if !parts.is_empty() && parts.len() + self.document.ancestry(table).count() > 2 * MAX_DEPTH
-        {
+        if !parts.is_empty() && parts.len() + self.document.ancestry(table).count() > 2 * MAX_DEPTH {
             return Err(Fault(self.start));
         }
         for part in parts {
             table = match self.tables.get(&(table, part.clone())).copied() {
                 None => self.table(table, part, Kind::Map(layout)),
-                Some(id)
-                    if layout == Layout::Dotted && self.document[id].layout() != Some(layout) =>
-                {
+                Some(id) if layout == Layout::Dotted && self.document[id].layout() != Some(layout) => {
                     return Err(Fault(self.start));
                 }
                 Some(id) if self.document[id].is_list() => {

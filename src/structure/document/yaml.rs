@@ -17,8 +17,7 @@ pub fn read(document: &mut Document) -> Result<(), Fault> {
     let mut events = Parser::new_from_str_with_options(document.text, options).peekable();
     let mut reader = Reader { document, cursor: 0, open: Vec::new(), anchored: HashMap::new() };
     while let Some(event) = events.next() {
-        let (event, span) =
-            event.map_err(|error| Fault(error.marker().byte_offset().unwrap_or(reader.cursor)))?;
+        let (event, span) = event.map_err(|error| Fault(error.marker().byte_offset().unwrap_or(reader.cursor)))?;
         let anchor = events.next_if(|next| matches!(next, Ok((Event::Anchor { .. }, _))));
         let anchor = anchor.and_then(|anchor| anchor.ok()?.1.byte_range());
         reader.take(event, span, anchor).ok_or(Fault(reader.cursor))?;
@@ -59,9 +58,7 @@ impl<'t> Reader<'_, 't> {
                 let tag = match event.tag() {
                     Some(tag) => Some(Tag {
                         span: span.tag_span()?.byte_range()?,
-                        standard: tag
-                            .suffix_in_namespace("tag:yaml.org,2002:")
-                            .map(Cow::into_owned),
+                        standard: tag.suffix_in_namespace("tag:yaml.org,2002:").map(Cow::into_owned),
                     }),
                     None => None,
                 };
@@ -131,18 +128,11 @@ impl<'t> Reader<'_, 't> {
         Some((at, None))
     }
 
-    fn content(
-        &self,
-        event: Event<'t>,
-        range: Range<usize>,
-        tag: Option<&Tag>,
-    ) -> Option<(Kind<'t>, Range<usize>)> {
+    fn content(&self, event: Event<'t>, range: Range<usize>, tag: Option<&Tag>) -> Option<(Kind<'t>, Range<usize>)> {
         let token = self.document.next_token(self.cursor);
         let collection = |kind: fn(Layout) -> Kind<'t>, style| match style {
             StructureStyle::Block => (kind(Layout::Block), token..token),
-            _ if !self.document.text[range.clone()].starts_with(['[', '{']) => {
-                (kind(Layout::Pair), token..token)
-            }
+            _ if !self.document.text[range.clone()].starts_with(['[', '{']) => (kind(Layout::Pair), token..token),
             _ => (kind(Layout::Flow), range.clone()),
         };
         Some(match event {
@@ -176,8 +166,8 @@ impl<'t> Reader<'_, 't> {
         let indicator = text.get(header).filter(|byte| b"|>".contains(byte))?;
         let header_end = skip(text, header + 1, |byte| b"+-123456789".contains(&byte));
         let last_line = value.trim_end_matches('\n').rsplit('\n').next().unwrap_or_default();
-        let greedy = text[header..header_end].contains(&b'+')
-            || (!last_line.is_empty() && last_line.trim_ascii().is_empty());
+        let greedy =
+            text[header..header_end].contains(&b'+') || (!last_line.is_empty() && last_line.trim_ascii().is_empty());
         let end = if value.is_empty() {
             header_end
         } else if greedy {
@@ -233,10 +223,7 @@ fn is_number(text: &str) -> bool {
         Some(("0x", rest)) => digits(rest, 16),
         Some(("0o", rest)) => digits(rest, 8),
         _ if matches!(unsigned, ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") => true,
-        _ => {
-            unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-                && text.parse::<f64>().is_ok()
-        }
+        _ => unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') && text.parse::<f64>().is_ok(),
     }
 }
 

@@ -35,8 +35,7 @@ pub fn check(editor: &mut Editor, id: Id, action: &Action) -> Result<(), Stop> {
         && !value.is_object()
         && let Some(users) = users(editor, id, |&alias| is_merged(editor, alias))
     {
-        let message =
-            format!("{} must stay a map to be merged: it is {users}", describe(document, id));
+        let message = format!("{} must stay a map to be merged: it is {users}", describe(document, id));
         return Err(editor.refuse(id, message));
     }
 
@@ -61,8 +60,7 @@ fn is_merged(editor: &Editor, alias: Id) -> bool {
 /// Names the anchor of `id` and its `wanted` aliases, if any of those survive.
 fn users(editor: &Editor, id: Id, wanted: impl Fn(&Id) -> bool) -> Option<String> {
     let document = editor.document;
-    let survives =
-        |alias: &Id| !document.ancestry(*alias).any(|id| editor.draft.claimed.contains(&id));
+    let survives = |alias: &Id| !document.ancestry(*alias).any(|id| editor.draft.claimed.contains(&id));
     let aliases = document.anchors.get(&id)?.aliases.iter().copied();
     let aliases: Vec<Id> = aliases.filter(wanted).filter(survives).collect();
     let noun = match aliases.len() {

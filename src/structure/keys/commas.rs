@@ -49,8 +49,7 @@ impl Spacing {
     pub fn of(self, document: &Document, list: Id) -> Self {
         let (text, entries) = (document.bytes(), document.entries(list));
         let is_spaced = |at: usize| (text[at + 1] != b'\n').then(|| is_blank(text[at + 1]));
-        let comma =
-            entries.first().filter(|_| entries.len() > 1).and_then(|&id| comma_of(document, id));
+        let comma = entries.first().filter(|_| entries.len() > 1).and_then(|&id| comma_of(document, id));
         let inside = entries.first().and_then(|_| is_spaced(document[list].value.start));
         Self {
             after_comma: comma.and_then(is_spaced).unwrap_or(self.after_comma),
@@ -98,13 +97,7 @@ impl<'e> List<'e> {
         let (entries, span) = (editor.document.entries(id), &editor.node(id).value);
         let last_comma = entries.last().and_then(|&last| comma_of(editor.document, last));
         let state = editor.draft.comma_lists.get(&id);
-        Self {
-            entries,
-            state,
-            open: span.start,
-            close: span.end - 1,
-            has_trailing_comma: last_comma.is_some(),
-        }
+        Self { entries, state, open: span.start, close: span.end - 1, has_trailing_comma: last_comma.is_some() }
     }
 
     fn tail(&self) -> Option<&'e Tail> {
@@ -117,8 +110,7 @@ impl<'e> List<'e> {
     }
 
     fn has_live_after(&self, position: usize) -> bool {
-        self.state.map_or(position + 1, |state| state.removed.on_from(position + 1))
-            < self.entries.len()
+        self.state.map_or(position + 1, |state| state.removed.on_from(position + 1)) < self.entries.len()
     }
 }
 
@@ -131,8 +123,9 @@ pub fn indent_for_entry(editor: &Editor, id: Id, unit: &str, expand: bool) -> Op
     }
     match list.entries.last().map(|&last| editor.node(last).start) {
         Some(start) => lines.is_first(start).then(|| lines.indent(start).to_owned()),
-        None => (expand || !lines.is_one_line(&editor.node(id).value))
-            .then(|| format!("{}{unit}", lines.indent(list.open))),
+        None => {
+            (expand || !lines.is_one_line(&editor.node(id).value)).then(|| format!("{}{unit}", lines.indent(list.open)))
+        }
     }
 }
 

@@ -26,23 +26,21 @@ impl Habits {
     fn of(document: &Document) -> Self {
         let lines = &document.lines;
         let members = || document.nodes().filter(|node| node.key.is_some());
-        let unit = document.nodes().filter(|node| lines.is_first(node.start)).find_map(|node| {
-            lines.indent(node.start).strip_prefix(lines.indent(document[node.parent?].value.start))
-        });
+        let unit = document
+            .nodes()
+            .filter(|node| lines.is_first(node.start))
+            .find_map(|node| lines.indent(node.start).strip_prefix(lines.indent(document[node.parent?].value.start)));
         let colon = members().find_map(|node| colon_of(document, node)).unwrap_or(": ");
         let spacing = |is_kind: fn(&Node) -> bool| {
             let usual = Spacing { after_comma: colon.ends_with(' '), inside_brackets: false };
             let seconds = document.nodes().filter(|node| node.position == 1);
             let firsts = document.nodes().filter(|node| node.position == 0);
             let mut containers = seconds.chain(firsts).filter_map(|node| node.parent);
-            let example = containers
-                .find(|&id| is_kind(&document[id]) && lines.is_one_line(&document[id].value));
+            let example = containers.find(|&id| is_kind(&document[id]) && lines.is_one_line(&document[id].value));
             example.map_or(usual, |id| usual.of(document, id))
         };
-        let is_scalar_list = |node: &&Node| {
-            node.is_list()
-                && node.children.first().is_some_and(|&id| document[id].layout().is_none())
-        };
+        let is_scalar_list =
+            |node: &&Node| node.is_list() && node.children.first().is_some_and(|&id| document[id].layout().is_none());
         let scalar_list = document.nodes().find(is_scalar_list);
         Self {
             unit: unit.unwrap_or("  ").to_owned(),
@@ -51,8 +49,7 @@ impl Habits {
             string_quote: document.nodes().find_map(Node::quote).unwrap_or(Quote::Double),
             list_spacing: spacing(|node| node.is_list()),
             map_spacing: spacing(|node| node.is_map()),
-            scalar_lists_on_one_line: scalar_list
-                .is_some_and(|list| lines.is_one_line(&list.value)),
+            scalar_lists_on_one_line: scalar_list.is_some_and(|list| lines.is_one_line(&list.value)),
         }
     }
 
@@ -85,12 +82,8 @@ impl Habits {
         let entry = |key, value| self.entry(key, value, inner.as_deref());
         let (brackets, spacing, entries): (_, _, Vec<String>) = match value {
             Value::String(text) => return string(text, self.string_quote),
-            Value::Array(items) => {
-                ("[]", self.list_spacing, items.iter().map(|v| entry(None, v)).collect())
-            }
-            Value::Object(map) => {
-                ("{}", self.map_spacing, map.iter().map(|(k, v)| entry(Some(k), v)).collect())
-            }
+            Value::Array(items) => ("[]", self.list_spacing, items.iter().map(|v| entry(None, v)).collect()),
+            Value::Object(map) => ("{}", self.map_spacing, map.iter().map(|(k, v)| entry(Some(k), v)).collect()),
             scalar => return scalar.to_string(),
         };
         match indent.zip(inner.as_deref()) {
@@ -107,9 +100,7 @@ impl Habits {
         let Some(key) = key else { return value };
         let is_word = key.starts_with(|c: char| !c.is_ascii_digit())
             && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$')
-            && !["true", "false", "null", "NaN", "Infinity"]
-                .iter()
-                .any(|word| key.starts_with(word));
+            && !["true", "false", "null", "NaN", "Infinity"].iter().any(|word| key.starts_with(word));
         let key = match self.key_quote {
             Quote::Plain if is_word => key.to_owned(),
             Quote::Plain => string(key, self.string_quote),
@@ -146,9 +137,7 @@ fn string(text: &str, quote: Quote) -> String {
 
 /// Whether `model` shows that a value like `value` is kept on one line here.
 fn is_kept_on_one_line(document: &Document, model: &Node, value: &Value) -> bool {
-    model.is_list() == value.is_array()
-        && !model.children.is_empty()
-        && document.lines.is_one_line(&model.value)
+    model.is_list() == value.is_array() && !model.children.is_empty() && document.lines.is_one_line(&model.value)
 }
 
 pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
@@ -168,13 +157,10 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
     let last = node.children.last().copied();
     let habits = Habits::like(editor, last);
     let stays_flat = habits.scalar_lists_on_one_line && node.is_list() && !value.is_object();
-    let expand =
-        document.syntax == Syntax::Json && document.lines.is_first(node.start) && !stays_flat;
+    let expand = document.syntax == Syntax::Json && document.lines.is_first(node.start) && !stays_flat;
     let indent = commas::indent_for_entry(editor, id, &habits.unit, expand);
 
-    let model = editor
-        .neighbours(id)
-        .find(|node| !node.children.is_empty() && node.is_list() == value.is_array());
+    let model = editor.neighbours(id).find(|node| !node.children.is_empty() && node.is_list() == value.is_array());
     let spread = match model {
         Some(model) if is_kept_on_one_line(document, model, value) => None,
         // As in `[{` … `}, {` … `}]`, where no entry starts a line.

@@ -101,9 +101,7 @@ impl Ledger {
             match change {
                 Change::Cut(range) => cuts.push(range),
                 Change::Put(range, new, depth) => puts.push((Splice::new(range, new), depth)),
-                Change::Lines(at, new, depth) => {
-                    puts.push((self.lines(text, at, new, depth), depth))
-                }
+                Change::Lines(at, new, depth) => puts.push((self.lines(text, at, new, depth), depth)),
             }
         }
         let mut deletions = Vec::new();
@@ -148,9 +146,7 @@ impl Ledger {
         }
         let is_late = self.inserted.get(&at).is_some_and(|&(first, _)| first < depth);
         match new.strip_suffix('\n') {
-            Some(body)
-                if is_late && text[..at].ends_with(b"\n") && self.deleted.back_from(at) == at =>
-            {
+            Some(body) if is_late && text[..at].ends_with(b"\n") && self.deleted.back_from(at) == at => {
                 Splice::new(at - 1..at - 1, format!("\n{body}"))
             }
             _ => Splice::new(at..at, new),
@@ -158,8 +154,7 @@ impl Ledger {
     }
 
     fn is_free(&self, range: &Range<usize>, depth: usize) -> bool {
-        let crosses_a_splice =
-            self.taken.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start);
+        let crosses_a_splice = self.taken.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start);
         let disturbs_an_insertion = if range.is_empty() {
             self.inserted.get(&range.start).is_some_and(|&(_, last)| last < depth)
         } else {

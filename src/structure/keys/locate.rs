@@ -59,9 +59,7 @@ pub struct Recent(Option<(Vec<Step>, Arc<[Place]>, usize)>);
 
 impl Recent {
     pub fn locate<'p>(&mut self, document: &Document, path: &'p KeyPath) -> Located<'p> {
-        if let Some((_, places, followed)) =
-            self.0.as_ref().filter(|(steps, ..)| *steps == path.steps)
-        {
+        if let Some((_, places, followed)) = self.0.as_ref().filter(|(steps, ..)| *steps == path.steps) {
             return Located { path, places: places.clone(), missing: &path.steps[*followed..] };
         }
         let located = locate(document, path);
@@ -109,8 +107,7 @@ impl Located<'_> {
             [] => format!("{} is there", self.path.written),
             _ => format!("{} is missing, and a place to add it is there", self.path.written),
         };
-        pick(&self.places, occurrence, subject, |place| (document.line_of(place.written()), None))
-            .copied()
+        pick(&self.places, occurrence, subject, |place| (document.line_of(place.written()), None)).copied()
     }
 
     /// The node of `place`, unless it belongs to an anchor elsewhere.
@@ -174,8 +171,7 @@ impl Located<'_> {
         document.ancestry(node).zip((0..=followed).rev()).find_map(|(map, first)| {
             let bare = self.path.steps[first..].iter().take_while(|step| step.form == Form::Bare);
             let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();
-            let mut keys =
-                (2.max(followed - first + 1)..=names.len()).map(|n| names[..n].join("."));
+            let mut keys = (2.max(followed - first + 1)..=names.len()).map(|n| names[..n].join("."));
             keys.find(|key| !document.members_named(map, key).is_empty())
         })
     }

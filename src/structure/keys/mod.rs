@@ -153,9 +153,7 @@ impl Draft {
     fn collides(&self, document: &Document, located: &Located, place: Place) -> bool {
         let id = place.written();
         let was_added = |step: &Step, roster: &Roster| match step.index(usize::MAX) {
-            Some(index) if document[id].is_list() => {
-                index < document[id].children.len() + roster.added
-            }
+            Some(index) if document[id].is_list() => index < document[id].children.len() + roster.added,
             _ => roster.added_keys.contains(&step.name),
         };
         document.ancestry(id).any(|id| self.claimed.contains(&id))
@@ -172,15 +170,13 @@ impl Draft {
             let roster = self.rosters.get(&list).filter(|_| document[list].is_list())?;
             (0..document[list].children.len()).find(|&at| roster.removed.on_from(at) != at)
         };
-        let is_removed = |id: Id| {
-            self.first_live(document[id].parent, document[id].position) != document[id].position
-        };
+        let is_removed = |id: Id| self.first_live(document[id].parent, document[id].position) != document[id].position;
         let has_moved = |id: Id| {
             let first = document[id].parent.and_then(first_removed);
             first.is_some_and(|first| first < document[id].position) && !is_removed(id)
         };
-        let indexes_past_a_removal = located.missing.first().is_some_and(|step| step.name != "-")
-            && first_removed(id).is_some();
+        let indexes_past_a_removal =
+            located.missing.first().is_some_and(|step| step.name != "-") && first_removed(id).is_some();
         let key = &located.path.written;
         if indexes_past_a_removal || document.ancestry(id).any(has_moved) {
             let message = format!(
@@ -320,9 +316,7 @@ impl<'e, 't> Editor<'e, 't> {
             (Syntax::Yaml, Action::Add(key, value)) => yaml::add(self, id, *key, value),
             (Syntax::Yaml, Action::Remove) => yaml::remove(self, id),
             (Syntax::Toml, Action::Replace(value)) => toml::replace(self, id, value),
-            (Syntax::Toml, Action::Add(key, value)) => {
-                toml::add(self, id, *key, value, makes_parents)
-            }
+            (Syntax::Toml, Action::Add(key, value)) => toml::add(self, id, *key, value, makes_parents),
             (Syntax::Toml, Action::Remove) => toml::remove(self, id),
             (_, Action::Replace(value)) => json::replace(self, id, value),
             (_, Action::Add(key, value)) => json::add(self, id, *key, value),

@@ -121,10 +121,7 @@ fn quoted_step(text: &str) -> Result<(Step, &str), &'static str> {
         None => {
             let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
             let name = strings.next().and_then(Result::ok);
-            (
-                name.ok_or("a quote is not closed, or holds a bad escape")?,
-                &text[strings.byte_offset()..],
-            )
+            (name.ok_or("a quote is not closed, or holds a bad escape")?, &text[strings.byte_offset()..])
         }
     };
     Ok((Step { name, form: Form::Quoted }, after))

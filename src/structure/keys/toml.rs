@@ -80,11 +80,7 @@ fn in_place_of(editor: &Editor, id: Id, value: &Value) -> String {
             match first.filter(|first| lines.is_first(first.start)) {
                 Some(first) => {
                     let line = |value| format!("{}{},\n", lines.indent(first.start), item(value));
-                    format!(
-                        "[\n{}{}]",
-                        items.iter().map(line).collect::<String>(),
-                        lines.indent(node.start)
-                    )
+                    format!("[\n{}{}]", items.iter().map(line).collect::<String>(), lines.indent(node.start))
                 }
                 None => {
                     let items: Vec<String> = items.iter().map(item).collect();
@@ -92,9 +88,7 @@ fn in_place_of(editor: &Editor, id: Id, value: &Value) -> String {
                 }
             }
         }
-        (Kind::Map(_), Value::Object(_)) => {
-            spaced(value, quote, TABLE_SPACING.of(editor.document, id))
-        }
+        (Kind::Map(_), Value::Object(_)) => spaced(value, quote, TABLE_SPACING.of(editor.document, id)),
         _ => inline(value, quote),
     }
 }
@@ -114,13 +108,7 @@ fn dated(value: &Value, quote: Quote) -> String {
     }
 }
 
-pub fn add(
-    editor: &mut Editor,
-    id: Id,
-    name: Option<&str>,
-    value: &Value,
-    makes_parents: bool,
-) -> Result<(), Stop> {
+pub fn add(editor: &mut Editor, id: Id, name: Option<&str>, value: &Value, makes_parents: bool) -> Result<(), Stop> {
     check(editor, id, value)?;
     let node = editor.node(id);
     let inline_table = inline_table_around(editor, id);
@@ -128,9 +116,7 @@ pub fn add(
         let quote = neighbours_quote(editor, id);
         let text = item_like(editor.neighbours(id).next().filter(|_| name.is_none()), value, quote);
         let (entry, spacing) = match name {
-            Some(name) => {
-                (format!("{} = {text}", under(dotted_path(editor, id), name)), TABLE_SPACING)
-            }
+            Some(name) => (format!("{} = {text}", under(dotted_path(editor, id), name)), TABLE_SPACING),
             None => (text, ARRAY_SPACING),
         };
         let indent = commas::indent_for_entry(editor, list, "    ", false);
@@ -149,9 +135,7 @@ pub fn add(
     let is_table = |node: &&Node| node.is_map() || node.is_scattered();
     let form = match editor.neighbours(id).find(is_table) {
         _ if node.parent.is_none() => Form::Headed,
-        Some(neighbour) if Form::of(neighbour) != Form::Dotted || makes_parents => {
-            Form::of(neighbour)
-        }
+        Some(neighbour) if Form::of(neighbour) != Form::Dotted || makes_parents => Form::of(neighbour),
         None if makes_parents => Form::Headed,
         _ => Form::Inline,
     };
@@ -173,11 +157,8 @@ fn place(
     let writer = sections(editor, table);
     let depth = editor.depth(table);
 
-    if is_tabular(value)
-        && (is_implicit || (form == Form::Headed && (!is_dotted || old_place.is_some())))
-    {
-        let text = Sections { nests: true, ..writer }
-            .table(&under(header_path(editor, table), name), value);
+    if is_tabular(value) && (is_implicit || (form == Form::Headed && (!is_dotted || old_place.is_some()))) {
+        let text = Sections { nests: true, ..writer }.table(&under(header_path(editor, table), name), value);
         match old_place {
             Some(at) => editor.insert_lines(at, text[1..].to_owned(), depth),
             None => append_sections(editor, table, text),
@@ -190,26 +171,18 @@ fn place(
     let text: String = pairs.iter().map(|(path, value)| writer.pair(path, value)).collect();
     if let Some(at) = old_place {
         editor.insert_lines(at, text, INNERMOST);
-    } else if is_implicit
-        || (node.parent.is_none() && node.value.is_empty() && !node.children.is_empty())
-    {
+    } else if is_implicit || (node.parent.is_none() && node.value.is_empty() && !node.children.is_empty()) {
         // The pairs need a section of their own, ahead of the table's first header.
         if editor.draft.headed.contains(&table) {
             return Err(Stop::Overlap);
         }
         let at = above_comments(editor, editor.node(node.children[0]), table);
-        let header =
-            if is_implicit { format!("[{}]\n", header_path(editor, table)) } else { String::new() };
-        editor.insert_lines(
-            at,
-            format!("{header}{text}\n"),
-            if is_implicit { depth } else { INNERMOST },
-        );
+        let header = if is_implicit { format!("[{}]\n", header_path(editor, table)) } else { String::new() };
+        editor.insert_lines(at, format!("{header}{text}\n"), if is_implicit { depth } else { INNERMOST });
         editor.plan.headed = Some(table);
     } else {
         let is_empty_file = node.parent.is_none() && node.children.is_empty();
-        let at =
-            if is_empty_file { editor.document.text.len() } else { lines.next(node.value.end) };
+        let at = if is_empty_file { editor.document.text.len() } else { lines.next(node.value.end) };
         editor.insert_lines(at, text, INNERMOST);
     }
     Ok(())
@@ -220,8 +193,7 @@ fn place(
 fn above_comments(editor: &Editor, first_child: &Node, table: Id) -> usize {
     let lines = &editor.document.lines;
     let mut first = first_child;
-    let mut start =
-        if editor.node(table).parent.is_some() { editor.node(table).start } else { first.start };
+    let mut start = if editor.node(table).parent.is_some() { editor.node(table).start } else { first.start };
     // A header may come after those of its children.
     while let Some(child) = first.children.first().filter(|_| first.is_scattered()) {
         first = editor.node(*child);
@@ -251,21 +223,16 @@ fn append_sections(editor: &mut Editor, table: Id, text: String) {
     }
     let ledger = &editor.draft.ledger;
     let kept = ledger.deleted.back_from(at);
-    let has_gap =
-        (kept == 0 || lines.content(kept - 1).is_empty()) && !ledger.has_insertion_in(kept..=at);
+    let has_gap = (kept == 0 || lines.content(kept - 1).is_empty()) && !ledger.has_insertion_in(kept..=at);
     editor.insert_lines(at, text[usize::from(has_gap)..].to_owned(), editor.depth(table));
 }
 
 pub fn remove(editor: &mut Editor, id: Id) -> Result<(), Stop> {
     let (parent_id, lines) = (editor.parent(id), &editor.document.lines);
     let parent = editor.node(parent_id);
-    let is_written_only_by_children = matches!(
-        parent.kind,
-        Kind::Map(Layout::Dotted | Layout::Implicit) | Kind::List(Layout::Section)
-    );
-    let vanishes = is_written_only_by_children
-        && editor.is_last_left(id)
-        && editor.draft.added_to(parent_id) == 0;
+    let is_written_only_by_children =
+        matches!(parent.kind, Kind::Map(Layout::Dotted | Layout::Implicit) | Kind::List(Layout::Section));
+    let vanishes = is_written_only_by_children && editor.is_last_left(id) && editor.draft.added_to(parent_id) == 0;
     editor.plan.emptied = vanishes.then_some(parent_id);
 
     let inline_parent = (!parent.is_scattered()).then_some(parent_id);
@@ -283,19 +250,8 @@ pub fn remove(editor: &mut Editor, id: Id) -> Result<(), Stop> {
     let stays = vanishes && parent.is_map() && is_headed(parent) == is_headed(editor.node(id));
     cut_statements(editor, id, statements, stays);
     if let Some(name) = parent.key.as_deref().filter(|_| vanishes) {
-        let empty = if parent.is_list() {
-            Value::Array(Vec::new())
-        } else {
-            Value::Object(Default::default())
-        };
-        place(
-            editor,
-            editor.parent(parent_id),
-            name,
-            &empty,
-            Form::of(parent),
-            old_place.filter(|_| stays),
-        )?;
+        let empty = if parent.is_list() { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
+        place(editor, editor.parent(parent_id), name, &empty, Form::of(parent), old_place.filter(|_| stays))?;
     }
     Ok(())
 }
@@ -344,8 +300,7 @@ fn only_pair(editor: &Editor, table: Id, id: Id) -> Result<Id, Stop> {
     while editor.node(pair).is_scattered() {
         let [only] = editor.node(pair).children[..] else {
             let (name, table) = (describe(editor.document, id), describe(editor.document, table));
-            let message =
-                format!("{name} is several dotted keys in an inline table; set {table} whole");
+            let message = format!("{name} is several dotted keys in an inline table; set {table} whole");
             return Err(editor.refuse(id, message));
         };
         pair = only;
@@ -354,8 +309,7 @@ fn only_pair(editor: &Editor, table: Id, id: Id) -> Result<Id, Stop> {
 }
 
 fn path_of(editor: &Editor, tables: impl Iterator<Item = Id>) -> String {
-    let mut keys: Vec<String> =
-        tables.filter_map(|id| editor.node(id).key.as_deref().map(key)).collect();
+    let mut keys: Vec<String> = tables.filter_map(|id| editor.node(id).key.as_deref().map(key)).collect();
     keys.reverse();
     keys.join(".")
 }
@@ -380,8 +334,7 @@ fn sections<'t>(editor: &Editor<'_, 't>, table: Id) -> Sections<'t> {
     let document = editor.document;
     let last = editor.neighbours(table).find(|node| !is_headed(node));
     let is_tight = last.filter(|pair| !pair.is_scattered()).is_some_and(|pair| {
-        skip_back(document.bytes(), pair.value.start, |byte| is_blank(byte) || byte == b'=') + 1
-            == pair.value.start
+        skip_back(document.bytes(), pair.value.start, |byte| is_blank(byte) || byte == b'=') + 1 == pair.value.start
     });
     Sections {
         indent: last.map_or("", |pair| document.lines.indent(pair.start)),
@@ -404,8 +357,5 @@ fn check(editor: &Editor, id: Id, value: &Value) -> Result<(), Stop> {
 
 fn only_tables(editor: &Editor, list: Id) -> Stop {
     let name = describe(editor.document, list);
-    editor.refuse(
-        list,
-        format!("{name} is written as [[tables]], so an item must be a table; set the whole list"),
-    )
+    editor.refuse(list, format!("{name} is written as [[tables]], so an item must be a table; set the whole list"))
 }

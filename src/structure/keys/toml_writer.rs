@@ -39,12 +39,9 @@ pub fn inline(value: &Value, quote: Quote) -> String {
 pub fn spaced(value: &Value, quote: Quote, spacing: Spacing) -> String {
     match value {
         Value::String(text) => string(text, quote),
-        Value::Array(items) => {
-            spacing.enclose("[]", &items.iter().map(|item| inline(item, quote)).collect::<Vec<_>>())
-        }
+        Value::Array(items) => spacing.enclose("[]", &items.iter().map(|item| inline(item, quote)).collect::<Vec<_>>()),
         Value::Object(map) => {
-            let pair =
-                |(name, value): (&String, _)| format!("{} = {}", key(name), inline(value, quote));
+            let pair = |(name, value): (&String, _)| format!("{} = {}", key(name), inline(value, quote));
             spacing.enclose("{}", &map.iter().map(pair).collect::<Vec<_>>())
         }
         _ => value.to_string(),
@@ -65,19 +62,14 @@ fn string(text: &str, quote: Quote) -> String {
 /// The dotted keys under `path` that spell `value`, each with what it is set to.
 pub fn flattened(path: String, value: &Value) -> Vec<(String, &Value)> {
     match value.as_object().filter(|map| !map.is_empty()) {
-        Some(map) => {
-            map.iter().flat_map(|(k, v)| flattened(format!("{path}.{}", key(k)), v)).collect()
-        }
+        Some(map) => map.iter().flat_map(|(k, v)| flattened(format!("{path}.{}", key(k)), v)).collect(),
         None => vec![(path, value)],
     }
 }
 
 /// Whether `value` can stand under `[headers]` or `[[headers]]`.
 pub fn is_tabular(value: &Value) -> bool {
-    value.is_object()
-        || value
-            .as_array()
-            .is_some_and(|items| !items.is_empty() && items.iter().all(Value::is_object))
+    value.is_object() || value.as_array().is_some_and(|items| !items.is_empty() && items.iter().all(Value::is_object))
 }
 
 /// Writes whole lines under headers.
@@ -99,9 +91,7 @@ impl Sections<'_> {
     pub fn table(&self, path: &str, value: &Value) -> String {
         match value {
             Value::Array(items) => items.iter().map(|item| self.item(path, item)).collect(),
-            Value::Object(map) if !map.is_empty() && self.nests && map.values().all(is_tabular) => {
-                self.body(path, map)
-            }
+            Value::Object(map) if !map.is_empty() && self.nests && map.values().all(is_tabular) => self.body(path, map),
             _ => self.headed(format!("[{path}]"), path, value),
         }
     }
@@ -118,8 +108,7 @@ impl Sections<'_> {
 
     /// What follows the header of the table at `path`.
     pub fn body(&self, path: &str, map: &Map<String, Value>) -> String {
-        let (tables, pairs): (Vec<_>, Vec<_>) =
-            map.iter().partition(|(_, v)| self.nests && is_tabular(v));
+        let (tables, pairs): (Vec<_>, Vec<_>) = map.iter().partition(|(_, v)| self.nests && is_tabular(v));
         let pairs = pairs.into_iter().map(|(name, value)| self.pair(&key(name), value));
         let tables = tables.into_iter().map(|(k, v)| self.table(&format!("{path}.{}", key(k)), v));
         pairs.chain(tables).collect()

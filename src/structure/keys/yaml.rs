@@ -29,10 +29,7 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
 
     if node.parent.is_none() {
         replace_root(editor, id, value);
-    } else if node.lead.is_none()
-        && node.value.is_empty()
-        && editor.node(editor.parent(id)).is_map()
-    {
+    } else if node.lead.is_none() && node.value.is_empty() && editor.node(editor.parent(id)).is_map() {
         give_value(editor, id, value, in_flow)?;
     } else if in_flow || stays_flow {
         replace_inline(editor, id, value, in_flow);
@@ -53,13 +50,8 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
     if let Some(tag) = stale_tag {
         let text = editor.document.bytes();
         let after = skip(text, tag.end, is_blank);
-        let is_followed = after < node.value.end.max(properties_end.unwrap_or(0))
-            && !b"#\n".contains(&text[after]);
-        editor.cut(if is_followed {
-            tag.start..after
-        } else {
-            skip_back(text, tag.start, is_blank)..tag.end
-        });
+        let is_followed = after < node.value.end.max(properties_end.unwrap_or(0)) && !b"#\n".contains(&text[after]);
+        editor.cut(if is_followed { tag.start..after } else { skip_back(text, tag.start, is_blank)..tag.end });
     }
     Ok(())
 }
@@ -91,24 +83,16 @@ fn replace_inline(editor: &mut Editor, id: Id, value: &Value, in_flow: bool) {
 }
 
 /// Rewrites a member from its lead on, unless the old and the new value are both inline.
-fn replace_block(
-    editor: &mut Editor,
-    id: Id,
-    value: &Value,
-    properties: &str,
-    properties_end: Option<usize>,
-) -> bool {
+fn replace_block(editor: &mut Editor, id: Id, value: &Value, properties: &str, properties_end: Option<usize>) -> bool {
     let (document, node) = (editor.document, editor.node(id));
     let (lines, lead) = (&document.lines, node.lead.unwrap_or(node.value.start));
     let column = lines.column(node.start);
     let quote = node.quote().unwrap_or(Quote::Plain);
     let was_block_scalar = matches!(quote, Quote::Block { .. });
-    let content =
-        skip(document.bytes(), lines.end(node.value.start), |byte| b" \n".contains(&byte));
+    let content = skip(document.bytes(), lines.end(node.value.start), |byte| b" \n".contains(&byte));
     let content = (was_block_scalar && content < node.value.end).then(|| lines.column(content));
 
-    let mut writer =
-        writer(editor, node.value.end, content.filter(|_| value.is_string()).unwrap_or(column + 1));
+    let mut writer = writer(editor, node.value.end, content.filter(|_| value.is_string()).unwrap_or(column + 1));
     let place = match (editor.node(editor.parent(id)).is_map(), properties.is_empty()) {
         (true, _) => Lead::Key,
         (false, true) => Lead::Dash,
@@ -125,19 +109,15 @@ fn replace_block(
         Some(&document.text[offset..end])
     };
     let beside_value = match quote {
-        Quote::Block { .. } => comment_after(skip(document.bytes(), node.value.start, |byte| {
-            !byte.is_ascii_whitespace()
-        })),
+        Quote::Block { .. } => {
+            comment_after(skip(document.bytes(), node.value.start, |byte| !byte.is_ascii_whitespace()))
+        }
         _ if is_block(node) => None,
         _ => comment_after(node.value.end),
     };
-    let comment =
-        comment_after(properties_end.unwrap_or(lead)).or(beside_value).unwrap_or_default();
+    let comment = comment_after(properties_end.unwrap_or(lead)).or(beside_value).unwrap_or_default();
     let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-    editor.put(
-        lead..lines.end(node.value.end),
-        format!("{properties}{first}{comment}{rest}{}", writer.ending),
-    );
+    editor.put(lead..lines.end(node.value.end), format!("{properties}{first}{comment}{rest}{}", writer.ending));
     editor.plan.open_ended = writer.is_open;
     true
 }
@@ -190,9 +170,7 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
             let column = lines.column(node.value.start);
             let mut end = lines.end(node.value.end);
             // Comments that are indented under the last member belong to it.
-            while lines.indent(lines.next(end)).len() > column
-                && lines.content(lines.next(end)).starts_with(b"#")
-            {
+            while lines.indent(lines.next(end)).len() > column && lines.content(lines.next(end)).starts_with(b"#") {
                 end = lines.end(end + 1);
             }
             let mut writer = writer(editor, end, column + 1);
@@ -202,10 +180,7 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
                 && lines.next(node.value.end) == editor.document.text.len()
                 && open_scalar(editor, id).is_some()
             {
-                editor
-                    .plan
-                    .notes
-                    .push("the block scalar that ended the file now ends in a newline".to_owned());
+                editor.plan.notes.push("the block scalar that ended the file now ends in a newline".to_owned());
             }
 
             editor.insert_lines(lines.next(end), text, editor.depth(id));
@@ -229,11 +204,7 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
         _ => {
             let span = &node.value;
             editor.insert(span.start, "{", editor.depth(id));
-            editor.insert(
-                span.end,
-                format!(", {}}}", flow_entry(key, value, quote, FLOW_SPACING)),
-                editor.depth(id),
-            );
+            editor.insert(span.end, format!(", {}}}", flow_entry(key, value, quote, FLOW_SPACING)), editor.depth(id));
             editor.plan.emptied = Some(id);
         }
     }
@@ -318,9 +289,7 @@ fn keep_out_of_scalar(editor: &mut Editor, mut at: usize, column: usize, greedy:
                 return editor.cut(kept..first);
             }
             // The newline that ends the scalar is part of its value, and the caller takes one.
-            None if editor.draft.is_unterminated
-                && !editor.draft.ledger.has_insertion_in(at..=at) =>
-            {
+            None if editor.draft.is_unterminated && !editor.draft.ledger.has_insertion_in(at..=at) => {
                 return editor.insert(at, "\n", INNERMOST);
             }
             _ => return,
@@ -359,11 +328,7 @@ fn neighbours_quote(editor: &Editor, container: Id) -> Quote {
     });
     let strings: Vec<(Quote, bool)> = strings.collect();
     match strings.iter().find(|&&(_, is_by_choice)| is_by_choice) {
-        Some(&(quote @ (Quote::Single | Quote::Double), _))
-            if strings.iter().all(|s| s.0 == quote) =>
-        {
-            quote
-        }
+        Some(&(quote @ (Quote::Single | Quote::Double), _)) if strings.iter().all(|s| s.0 == quote) => quote,
         _ => Quote::Plain,
     }
 }

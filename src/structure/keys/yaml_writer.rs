@@ -26,8 +26,7 @@ impl Habits {
             document.lines.column(node.value.start).checked_sub(document.lines.column(node.start))
         };
         let list_indent = indent(|node| node.is_list());
-        let map_indent =
-            indent(|node| node.is_map()).or(list_indent).filter(|&n| n > 0).unwrap_or(2);
+        let map_indent = indent(|node| node.is_map()).or(list_indent).filter(|&n| n > 0).unwrap_or(2);
         Self { map_indent, list_indent: list_indent.unwrap_or(map_indent) }
     }
 }
@@ -61,13 +60,7 @@ impl Writer {
     }
 
     /// `key: value`, or `- value`, for a line that is indented to `column`.
-    pub fn member(
-        &mut self,
-        key: Option<&str>,
-        value: &Value,
-        column: usize,
-        quote: Quote,
-    ) -> String {
+    pub fn member(&mut self, key: Option<&str>, value: &Value, column: usize, quote: Quote) -> String {
         let lead = key.map_or("-".to_owned(), |key| self::key(key, false) + ":");
         let place = if key.is_some() { Lead::Key } else { Lead::Dash };
         lead + &self.after(place, value, column, quote, None)
@@ -75,14 +68,7 @@ impl Writer {
 
     /// What follows the `:` or `-` of a member at `column`. `content` is the column for the lines
     /// of a block scalar, if not the usual one.
-    pub fn after(
-        &mut self,
-        lead: Lead,
-        value: &Value,
-        column: usize,
-        quote: Quote,
-        content: Option<usize>,
-    ) -> String {
+    pub fn after(&mut self, lead: Lead, value: &Value, column: usize, quote: Quote, content: Option<usize>) -> String {
         let inner = column
             + match lead {
                 Lead::Key if value.is_array() => self.habits.list_indent,
@@ -117,8 +103,7 @@ pub fn new_line(column: usize) -> String {
 
 /// Whether `value` has members, and so can be written in block style.
 pub fn is_collection(value: &Value) -> bool {
-    value.as_array().is_some_and(|items| !items.is_empty())
-        || value.as_object().is_some_and(|map| !map.is_empty())
+    value.as_array().is_some_and(|items| !items.is_empty()) || value.as_object().is_some_and(|map| !map.is_empty())
 }
 
 /// `value` on one line. A string gets `quote` if that can hold it.
@@ -127,12 +112,8 @@ pub fn inline(value: &Value, quote: Quote, in_flow: bool, spacing: Spacing) -> S
     match value {
         Value::String(text) => string(text, quote, in_flow),
         Value::Number(value) => number(value),
-        Value::Array(items) => {
-            spacing.enclose("[]", &items.iter().map(|item| entry(None, item)).collect::<Vec<_>>())
-        }
-        Value::Object(map) => {
-            spacing.enclose("{}", &map.iter().map(|(k, v)| entry(Some(k), v)).collect::<Vec<_>>())
-        }
+        Value::Array(items) => spacing.enclose("[]", &items.iter().map(|item| entry(None, item)).collect::<Vec<_>>()),
+        Value::Object(map) => spacing.enclose("{}", &map.iter().map(|(k, v)| entry(Some(k), v)).collect::<Vec<_>>()),
         _ => value.to_string(),
     }
 }

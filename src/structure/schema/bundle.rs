@@ -52,9 +52,7 @@ impl Bundle {
                 ids.entry(base.to_owned()).or_insert(is_top.then_some(next));
                 let target = split_reference(schema).map(|(target, _)| target);
                 let local = target.filter(|target| !has_scheme(target));
-                wanted.extend(
-                    local.map(|target| (resolved(base, target), beside(path, &decoded(target)))),
-                );
+                wanted.extend(local.map(|target| (resolved(base, target), beside(path, &decoded(target)))));
             });
             for (absolute, path) in wanted {
                 let is_known = ids.contains_key(&absolute) || failures.contains_key(&path);
@@ -72,8 +70,7 @@ impl Bundle {
             next += 1;
         }
 
-        let numbers: HashMap<String, usize> =
-            files.iter().map(|file| file.path.clone()).zip(0..).collect();
+        let numbers: HashMap<String, usize> = files.iter().map(|file| file.path.clone()).zip(0..).collect();
         let (mut has_holes, mut failure) = (false, None);
         for (index, File { path, schema }) in files.iter_mut().enumerate() {
             walk(schema, &address(index), true, &mut |schema, base, _| {
@@ -101,8 +98,7 @@ impl Bundle {
             return Err(cause);
         }
         let named = ids.into_iter().filter_map(|(id, number)| Some((id, number?)));
-        let addresses =
-            named.chain((0..files.len()).map(|index| (address(index), index))).collect();
+        let addresses = named.chain((0..files.len()).map(|index| (address(index), index))).collect();
         Ok(Self { files: Arc::new(files), addresses: Arc::new(addresses), has_holes })
     }
 
@@ -142,9 +138,8 @@ fn read(path: String, load: Load) -> Result<File, String> {
         _ if text.trim_ascii_start().starts_with(b"{") => Syntax::Json,
         _ => Syntax::Yaml,
     };
-    let document = Document::parse(syntax, text).map_err(|refusal| {
-        format!("{name} does not parse at line {}", refusal.lines.first().unwrap_or(&1))
-    })?;
+    let document = Document::parse(syntax, text)
+        .map_err(|refusal| format!("{name} does not parse at line {}", refusal.lines.first().unwrap_or(&1)))?;
     match document.data(document.roots[0], &mut document.allowance()) {
         Some(schema @ (Value::Object(_) | Value::Bool(_))) => Ok(File { path, schema }),
         Some(_) => Err(format!("{name} is not a schema, which is an object")),
@@ -174,8 +169,7 @@ fn walk(value: &mut Value, base: &str, is_top: bool, visit: Visit) {
         match (keyword.as_str(), value) {
             ("const" | "enum" | "default" | "examples", _) => {}
             (
-                "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
-                | "dependentSchemas",
+                "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies" | "dependentSchemas",
                 Value::Object(named),
             ) => named.values_mut().for_each(|value| walk(value, &base, false, visit)),
             (_, value) => walk(value, &base, false, visit),
@@ -198,8 +192,7 @@ fn split_reference(schema: &Map<String, Value>) -> Option<(&str, &str)> {
 }
 
 fn resolved(base: &str, reference: &str) -> String {
-    let absolute =
-        uri::from_str(base).and_then(|base| uri::resolve_against(&base.borrow(), reference));
+    let absolute = uri::from_str(base).and_then(|base| uri::resolve_against(&base.borrow(), reference));
     match absolute {
         Ok(absolute) => absolute.as_str().to_owned(),
         Err(_) if has_scheme(reference) => reference.to_owned(),
@@ -215,9 +208,7 @@ fn decoded(text: &str) -> String {
 pub fn beside(from: &str, path: &str) -> String {
     let folder = from.rsplit_once('/').filter(|_| !path.starts_with('/')).map(|(folder, _)| folder);
     let mut parts: Vec<&str> = Vec::new();
-    for (index, part) in
-        folder.into_iter().chain([path]).flat_map(|path| path.split('/')).enumerate()
-    {
+    for (index, part) in folder.into_iter().chain([path]).flat_map(|path| path.split('/')).enumerate() {
         match part {
             ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => {
                 parts.pop();

@@ -31,12 +31,9 @@ pub fn preexisting(old: &Checked, new: &Checked) -> Vec<bool> {
         }
         for (index, print) in new_side.unmatched(likeness) {
             let Some(candidates) = waiting.get_mut(&print) else { continue };
-            let lengths = |side: &Side, index: usize| {
-                side.lists(index).map(|(_, length)| length).collect::<Vec<_>>()
-            };
+            let lengths = |side: &Side, index: usize| side.lists(index).map(|(_, length)| length).collect::<Vec<_>>();
             let fits = |&mut old_index: &mut usize| {
-                !matches!(likeness, Likeness::Shifted)
-                    || lengths(&old_side, old_index) != lengths(&new_side, index)
+                !matches!(likeness, Likeness::Shifted) || lengths(&old_side, old_index) != lengths(&new_side, index)
             };
             if let Some(old_index) = candidates.pop_if(fits) {
                 (old_side.matched[old_index], new_side.matched[index]) = (true, true);
@@ -61,9 +58,7 @@ impl<'c, 't> Side<'c, 't> {
     fn unmatched(&mut self, likeness: Likeness) -> Vec<(usize, u64)> {
         let document = &self.checked.document;
         let mut prints = Vec::new();
-        for (index, Violation { node, route, rule, is_about_key, .. }) in
-            self.checked.violations.iter().enumerate()
-        {
+        for (index, Violation { node, route, rule, is_about_key, .. }) in self.checked.violations.iter().enumerate() {
             // One wrong scalar in the place of another is a new mistake.
             let is_scalar = !is_about_key && document[document.target(*node)].layout().is_none();
             let mut hasher = DefaultHasher::new();
@@ -83,13 +78,9 @@ impl<'c, 't> Side<'c, 't> {
     /// The index and the length of each list, or stream of documents, that a violation is in.
     fn lists(&self, index: usize) -> impl Iterator<Item = (usize, usize)> {
         let document = &self.checked.document;
-        document.ancestry(self.checked.violations[index].node).filter_map(|id| {
-            match document[id].parent {
-                None => Some((document[id].position, document.roots.len())),
-                Some(list) => document[list]
-                    .is_list()
-                    .then(|| (document[id].position, document[list].children.len())),
-            }
+        document.ancestry(self.checked.violations[index].node).filter_map(|id| match document[id].parent {
+            None => Some((document[id].position, document.roots.len())),
+            Some(list) => document[list].is_list().then(|| (document[id].position, document[list].children.len())),
         })
     }
 }

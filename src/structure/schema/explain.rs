@@ -60,28 +60,15 @@ impl Explainer<'_, '_> {
         let mut report = |rule: String, hint: &str, mismatch| {
             let message = format!("{}: {rule}{hint}", place());
             let (node, route, depth) = (spot.node, spot.route.clone(), spot.depth);
-            found.push(Violation {
-                node,
-                route,
-                rule,
-                message,
-                is_about_key: false,
-                depth,
-                mismatch,
-            });
+            found.push(Violation { node, route, rule, message, is_about_key: false, depth, mismatch });
         };
         match error.kind() {
-            Fault::AdditionalProperties { unexpected }
-            | Fault::UnevaluatedProperties { unexpected } => {
+            Fault::AdditionalProperties { unexpected } | Fault::UnevaluatedProperties { unexpected } => {
                 let allowed = self.allowed_keys(error);
-                found.extend(
-                    unexpected.iter().filter_map(|key| self.unknown_key(&spot, key, &allowed)),
-                );
+                found.extend(unexpected.iter().filter_map(|key| self.unknown_key(&spot, key, &allowed)));
             }
             Fault::PropertyNames { error } => {
-                found.extend(
-                    error.instance().as_str().and_then(|key| self.unknown_key(&spot, key, &[])),
-                );
+                found.extend(error.instance().as_str().and_then(|key| self.unknown_key(&spot, key, &[])));
             }
             Fault::FalseSchema if forbids_other_keys(error) => {
                 let keys = self.keys(spot.node);
@@ -95,10 +82,8 @@ impl Explainer<'_, '_> {
             }
             Fault::Not { .. } | Fault::OneOfMultipleValid { .. } if self.bundle.has_holes => {}
             Fault::Not { schema } => {
-                let shown =
-                    Some(schema.to_string()).filter(|shown| !shown.contains(meter::KEYWORD));
-                let shown = shown
-                    .map_or("what the schema forbids".to_owned(), |it| clipped(&it, DETAIL_CHARS));
+                let shown = Some(schema.to_string()).filter(|shown| !shown.contains(meter::KEYWORD));
+                let shown = shown.map_or("what the schema forbids".to_owned(), |it| clipped(&it, DETAIL_CHARS));
                 report(format!("must not match {shown}"), "", Mismatch::Detail);
             }
             Fault::BacktrackLimitExceeded { .. } => {}
@@ -107,11 +92,7 @@ impl Explainer<'_, '_> {
                 let allowed = self.allowed_keys(error);
                 let typo = nearest(key, self.keys(spot.node).filter(|key| !allowed.contains(key)));
                 let hint = typo.map(|typo| format!("; is {} a typo of it?", quoted(typo)));
-                report(
-                    format!("{} is required", quoted(&spell_key(key))),
-                    &hint.unwrap_or_default(),
-                    Mismatch::Detail,
-                );
+                report(format!("{} is required", quoted(&spell_key(key))), &hint.unwrap_or_default(), Mismatch::Detail);
             }
             Fault::Type { kind } => {
                 let types: Vec<JsonType> = match kind {
@@ -130,13 +111,8 @@ impl Explainer<'_, '_> {
                     let sent = error.instance().as_str().unwrap_or_default();
                     let near = nearest(sent, options.iter().filter_map(Value::as_str));
                     let hint = near.map(|near| format!("; did you mean {}?", Value::from(near)));
-                    let shown =
-                        listed(options.iter().map(|option| clipped(&option.to_string(), 40)));
-                    report(
-                        format!("must be one of {shown}"),
-                        &hint.unwrap_or_default(),
-                        Mismatch::Constant,
-                    );
+                    let shown = listed(options.iter().map(|option| clipped(&option.to_string(), 40)));
+                    report(format!("must be one of {shown}"), &hint.unwrap_or_default(), Mismatch::Constant);
                 }
             }
             Fault::Constant { expected_value } => {
@@ -149,11 +125,7 @@ impl Explainer<'_, '_> {
                 }
             }
             Fault::FalseSchema => report("is not allowed".to_owned(), "", Mismatch::Detail),
-            _ => report(
-                clipped(&error.masked_with("the value").to_string(), DETAIL_CHARS),
-                "",
-                Mismatch::Detail,
-            ),
+            _ => report(clipped(&error.masked_with("the value").to_string(), DETAIL_CHARS), "", Mismatch::Detail),
         }
     }
 
@@ -186,9 +158,7 @@ impl Explainer<'_, '_> {
 
     fn keys(&self, map: Id) -> impl Iterator<Item = &str> {
         let members = self.document[self.document.target(map)].children.iter();
-        members
-            .filter(|&&id| !self.document.is_merge(id))
-            .filter_map(|&id| self.document[id].key.as_deref())
+        members.filter(|&&id| !self.document.is_merge(id)).filter_map(|&id| self.document[id].key.as_deref())
     }
 
     fn is_opaque(&self, id: Id) -> bool {
@@ -243,20 +213,14 @@ impl Explainer<'_, '_> {
                 schemas.extend(schema.get("allOf").and_then(Value::as_array).into_iter().flatten());
                 let base = schema.get("$ref").and_then(Value::as_str);
                 let file = |base: &str| if base.starts_with('#') { file } else { "" };
-                schemas.extend(
-                    base.and_then(|base| self.bundle.lookup(&format!("{}{base}", file(base)))),
-                );
+                schemas.extend(base.and_then(|base| self.bundle.lookup(&format!("{}{base}", file(base)))));
             }
         }
         keys
     }
 
     /// The violations of the alternative that was most likely meant, or what all of them ask for.
-    fn best_alternative(
-        &self,
-        alternatives: &[Vec<ValidationError>],
-        depth: usize,
-    ) -> Result<Vec<Violation>, String> {
+    fn best_alternative(&self, alternatives: &[Vec<ValidationError>], depth: usize) -> Result<Vec<Violation>, String> {
         let explain = |errors: &Vec<ValidationError>| {
             let mut found = Vec::new();
             errors.iter().for_each(|error| self.explain(error, &mut found));
@@ -268,13 +232,11 @@ impl Explainer<'_, '_> {
         let wants = explained.iter().map(|found| Some(&found.iter().find(rules_out)?.rule));
         if let Some(mut wants) = wants.collect::<Option<Vec<_>>>() {
             wants.dedup();
-            let wants: Vec<&str> =
-                wants.iter().map(|rule| rule.trim_start_matches("must be ")).collect();
+            let wants: Vec<&str> = wants.iter().map(|rule| rule.trim_start_matches("must be ")).collect();
             return Err(clipped(&format!("must be {}", wants.join(" or ")), DETAIL_CHARS));
         }
         // A wrong constant one level down is how a tagged union says "not this one".
-        let is_other_tag =
-            |it: &Violation| it.depth == depth + 1 && it.mismatch == Mismatch::Constant;
+        let is_other_tag = |it: &Violation| it.depth == depth + 1 && it.mismatch == Mismatch::Constant;
         let unlikeliness = |found: &Vec<Violation>| {
             (found.iter().any(|it| rules_out(&it)), found.iter().any(is_other_tag), found.len())
         };

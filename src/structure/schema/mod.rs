@@ -41,10 +41,7 @@ struct Checked<'t> {
 impl Schema {
     /// Compiles the schema at `path`, which may end in a `#/pointer`. It and the files it refers to
     /// are read through `load`, by paths from the root. A remote reference accepts anything.
-    pub fn compile(
-        path: &str,
-        load: &(dyn Fn(&str) -> Result<Vec<u8>, String> + Sync),
-    ) -> Result<Self, String> {
+    pub fn compile(path: &str, load: &(dyn Fn(&str) -> Result<Vec<u8>, String> + Sync)) -> Result<Self, String> {
         let (file, pointer) = match path.split_once("#/") {
             Some((file, pointer)) => (file, format!("/{pointer}")),
             None => (path.trim_end_matches('#'), String::new()),
@@ -64,12 +61,10 @@ impl Schema {
             // A schema that names no draft is of the newest one that it makes sense in.
             let built = match bundle.declared_draft() {
                 Some(draft) => build(draft),
-                None => build(Draft::default()).or_else(|error| {
-                    build(Draft::Draft7).or_else(|_| build(Draft::Draft4)).or(Err(error))
-                }),
+                None => build(Draft::default())
+                    .or_else(|error| build(Draft::Draft7).or_else(|_| build(Draft::Draft4)).or(Err(error))),
             };
-            let validator =
-                built.map_err(|error| clipped(&bundle.with_paths(error.to_string()), 160))?;
+            let validator = built.map_err(|error| clipped(&bundle.with_paths(error.to_string()), 160))?;
             Ok(Self { validator, bundle })
         };
         guarded(compile).unwrap_or_else(|| Err("it could not be compiled".to_owned()))
@@ -95,13 +90,11 @@ impl Schema {
                 preexisting,
                 ..Problem::error(Code::Schema, marked(&new.document, violation), &violation.message)
             };
-            let mut problems: Vec<Problem> =
-                new.violations.iter().zip(preexisting).map(problem).collect();
+            let mut problems: Vec<Problem> = new.violations.iter().zip(preexisting).map(problem).collect();
             problems.extend((!new.is_complete).then(|| unchecked("its aliases expand too far")));
             Some(problems)
         };
-        guarded(judge)
-            .map_or_else(|| vec![unchecked("it takes too many steps")], Option::unwrap_or_default)
+        guarded(judge).map_or_else(|| vec![unchecked("it takes too many steps")], Option::unwrap_or_default)
     }
 
     fn check<'t>(&self, format: &str, text: &'t [u8]) -> Option<Checked<'t>> {
@@ -116,19 +109,12 @@ impl Schema {
             };
             if !self.validator.is_valid(&data) {
                 let explainer = Explainer { document: &document, root, bundle: &self.bundle };
-                self.validator
-                    .iter_errors(&data)
-                    .for_each(|error| explainer.explain(&error, &mut violations));
+                self.validator.iter_errors(&data).for_each(|error| explainer.explain(&error, &mut violations));
             }
         }
         // A fault in an anchored value is found once for each alias, and is one fault.
-        violations.sort_by(|a, b| {
-            (document[a.node].start, a.node, &a.rule).cmp(&(
-                document[b.node].start,
-                b.node,
-                &b.rule,
-            ))
-        });
+        violations
+            .sort_by(|a, b| (document[a.node].start, a.node, &a.rule).cmp(&(document[b.node].start, b.node, &b.rule)));
         violations.dedup_by(|a, b| a.node == b.node && a.rule == b.rule);
         Some(Checked { document, violations, is_complete })
     }

@@ -35,12 +35,7 @@ fn directive<'t>(syntax: Syntax, before: &[u8], after: &'t [u8]) -> Option<&'t s
         (Syntax::Yaml, (b'$', opening), (b'=' | b':', rest)) => {
             let opening = opening.trim_ascii_end();
             let server = opening.strip_suffix(b":").map(<[u8]>::trim_ascii_end);
-            (
-                server
-                    .and_then(|name| name.strip_suffix(b"yaml-language-server"))
-                    .unwrap_or(opening),
-                rest,
-            )
+            (server.and_then(|name| name.strip_suffix(b"yaml-language-server")).unwrap_or(opening), rest)
         }
         _ => return None,
     };

@@ -28,18 +28,14 @@ impl<'t> Written<'_, 't> {
         self.later_lines().filter_map(move |start| {
             let (indent, content) = (outline.lines.indent(start), outline.lines.content(start));
             let is_comment = outline.comment_around(start + indent.len()).is_some();
-            let is_code =
-                !content.is_empty() && !is_comment && outline.string_around(start).is_none();
+            let is_code = !content.is_empty() && !is_comment && outline.string_around(start).is_none();
             is_code.then_some((indent, content))
         })
     }
 
     /// The least indentation of a later line that is inside the definition's brackets.
     fn body_indent(&self) -> Option<usize> {
-        self.code_lines()
-            .filter(|(_, content)| !frames(content))
-            .map(|(indent, _)| indent.len())
-            .min()
+        self.code_lines().filter(|(_, content)| !frames(content)).map(|(indent, _)| indent.len()).min()
     }
 
     /// One level of indentation below `base`.
@@ -53,18 +49,15 @@ impl<'t> Written<'_, 't> {
         let (lines, text) = (&self.outline.lines, self.outline.text);
         let base = lines.indent(self.span.start).len();
         let rest = Written { outline: self.outline, span: lines.end(self.span.end)..text.len() };
-        let continues = |(indent, content): (&str, &[u8])| {
-            indent.len() > base || (indent.len() == base && frames(content))
-        };
+        let continues =
+            |(indent, content): (&str, &[u8])| indent.len() > base || (indent.len() == base && frames(content));
         self.code_lines().all(continues) && !rest.code_lines().next().is_some_and(continues)
     }
 }
 
 /// Whether a line closes or opens the body of the definition above it.
 fn frames(content: &[u8]) -> bool {
-    content.starts_with(b"</")
-        || content == b"where"
-        || content.first().is_some_and(|first| b")]}{>".contains(first))
+    content.starts_with(b"</") || content == b"where" || content.first().is_some_and(|first| b")]}{>".contains(first))
 }
 
 /// Maps the indentation of a new definition to that of the old.
@@ -127,8 +120,7 @@ impl<'o, 't> Fit<'o, 't> {
     fn string_moves(&self, span: Range<usize>, is_prose: bool) -> bool {
         let is_old = |text: &[u8]| self.old_strings.contains(text);
         !is_old(&self.new.text[span.clone()])
-            && (is_old(&self.shifted(span.clone(), |_| true))
-                || (is_prose && self.is_aligned(span)))
+            && (is_old(&self.shifted(span.clone(), |_| true)) || (is_prose && self.is_aligned(span)))
     }
 
     /// Whether a docstring is indented with the code around it, and so should move with it.
@@ -148,9 +140,7 @@ impl<'o, 't> Fit<'o, 't> {
             return if shortfall == 0 { indent } else { kept }.to_owned();
         };
         let mut mapped = self.to.to_owned();
-        while let Some((deeper, unit)) =
-            self.units.and_then(|(new, old)| Some((rest.strip_prefix(new)?, old)))
-        {
+        while let Some((deeper, unit)) = self.units.and_then(|(new, old)| Some((rest.strip_prefix(new)?, old))) {
             mapped += unit;
             rest = deeper;
         }
@@ -161,16 +151,12 @@ impl<'o, 't> Fit<'o, 't> {
 /// The indentation that a first line with none stands for. Text that was copied from its first
 /// word has lost it there and kept it on the other lines.
 fn lost_indent<'t>(new: &Written<'_, 't>, old: &Written<'_, 't>, target: &'t str) -> &'t str {
-    let ends_at_target =
-        |written: &Written| written.code_lines().last().is_some_and(|(indent, _)| indent == target);
+    let ends_at_target = |written: &Written| written.code_lines().last().is_some_and(|(indent, _)| indent == target);
     // Some files do not indent a body, and then only its closing line shows where it stands.
     let may_be_flush = ends_at_target(old) && ends_at_target(new);
     let fits_as_it_is = new.code_lines().all(|(indent, content)| {
-        indent
-            .strip_prefix(target)
-            .is_some_and(|step| !step.is_empty() || frames(content) || may_be_flush)
+        indent.strip_prefix(target).is_some_and(|step| !step.is_empty() || frames(content) || may_be_flush)
     });
-    let fits_shifted =
-        new.body_indent().is_some_and(|body| old.body_indent() == Some(target.len() + body));
+    let fits_shifted = new.body_indent().is_some_and(|body| old.body_indent() == Some(target.len() + body));
     if fits_as_it_is && !fits_shifted { target } else { "" }
 }

@@ -24,10 +24,8 @@ type Contexts = &'static [(&'static str, &'static str)];
 const SCRIPT: Contexts = &[("class _ {\n", "\n}"), ("_ = {\n", "\n}"), ("interface _ {\n", "\n}")];
 const RUST: Contexts = &[("struct A {\n", "\n}"), ("enum A {\n", "\n}")];
 
-const JAVASCRIPT: &str =
-    concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/javascript.scm"));
-const TYPESCRIPT: &str =
-    concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/typescript.scm"));
+const JAVASCRIPT: &str = concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/javascript.scm"));
+const TYPESCRIPT: &str = concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/typescript.scm"));
 
 #[rustfmt::skip]
 static LANGUAGES: [Language; 6] = [
@@ -62,8 +60,6 @@ impl Language {
     }
 
     pub fn query(&self) -> &Query {
-        self.query.get_or_init(|| {
-            Query::new(&(self.grammar)(), self.source).expect("a bundled query fits its grammar")
-        })
+        self.query.get_or_init(|| Query::new(&(self.grammar)(), self.source).expect("a bundled query fits its grammar"))
     }
 }

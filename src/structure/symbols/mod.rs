@@ -23,21 +23,14 @@ use super::wording::{pick, quoted};
 use crate::model::{Code, Refusal};
 use crate::text::Splice;
 
-pub fn replace(
-    old: &Outline,
-    wanted: &str,
-    new_text: &str,
-    occurrence: Option<usize>,
-) -> Result<Resolved, Refusal> {
+pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
     let symbol = choose(old, wanted, occurrence)?;
     let lead = Lead::of(old, symbol);
     let written = Written { outline: old, span: lead.core.min(symbol.span.end)..symbol.span.end };
     if let Some(cause) = doubt(symbol, &written) {
         let line = old.lines.number(symbol.span.start);
-        let message = format!(
-            "where {} ends is unclear, since {cause}; use `replace_lines` or `old_text`",
-            quoted(wanted)
-        );
+        let message =
+            format!("where {} ends is unclear, since {cause}; use `replace_lines` or `old_text`", quoted(wanted));
         return Err(Refusal::new(Code::Conflict, message).at([line]));
     }
     let new_text = new_text.replace("\r\n", "\n");
@@ -51,11 +44,7 @@ pub fn replace(
     Ok(Resolved { splices: changes.then_some(splice).into_iter().collect(), note })
 }
 
-fn choose<'o>(
-    old: &'o Outline,
-    wanted: &str,
-    occurrence: Option<usize>,
-) -> Result<&'o Symbol, Refusal> {
+fn choose<'o>(old: &'o Outline, wanted: &str, occurrence: Option<usize>) -> Result<&'o Symbol, Refusal> {
     let mut found = old.find(wanted)?;
     // A type's name means the type itself, and its `impl` blocks only if it is not defined here.
     let is_block = |&index: &usize| old.symbols[index].role == Role::Implementation;
@@ -73,13 +62,11 @@ fn choose<'o>(
 /// Why the parser may be wrong about where `symbol` ends.
 fn doubt(symbol: &Symbol, written: &Written) -> Option<&'static str> {
     if symbol.role == Role::Element {
-        let has_children =
-            written.outline.text[symbol.span.clone()].iter().skip(1).any(|&byte| byte == b'<');
+        let has_children = written.outline.text[symbol.span.clone()].iter().skip(1).any(|&byte| byte == b'<');
         return (symbol.is_unclosed && has_children).then_some("it has no end tag");
     }
     // The grammars reject some valid code, so an error alone is no reason to refuse.
-    (written.outline.has_errors && !written.is_well_framed())
-        .then_some("the file does not parse around it")
+    (written.outline.has_errors && !written.is_well_framed()).then_some("the file does not parse around it")
 }
 
 /// Parses `text` in the first context where it has no error, or else alone, and hands `then` the
@@ -89,9 +76,7 @@ fn in_context<T>(
     text: &str,
     then: impl FnOnce(&Outline, Range<usize>) -> T,
 ) -> Result<T, Refusal> {
-    let place = |before: &str| {
-        before.len() + text.len() - text.trim_start().len()..before.len() + text.len()
-    };
+    let place = |before: &str| before.len() + text.len() - text.trim_start().len()..before.len() + text.len();
     let alone = Outline::parse(language, text.as_bytes())?;
     // A method can parse alone as a call and a block.
     if alone.has_errors || !alone.symbols.iter().any(|s| s.parent.is_none()) {
@@ -166,16 +151,10 @@ fn surprise(symbol: &Symbol, old: &Written, leads: (&Lead, &Lead), text: &[u8]) 
 }
 
 /// Where the old text ends, once it includes a separator or a comment that `text` repeats.
-fn ending(
-    old: &Written,
-    comment: Option<Range<usize>>,
-    new: &Outline,
-    text: &mut Vec<u8>,
-) -> usize {
+fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mut Vec<u8>) -> usize {
     let (file, lines) = (old.outline.text, &old.outline.lines);
     let mut end = old.span.end;
-    let code =
-        comment.as_ref().map_or(&text[..], |comment| &new.text[..comment.start]).trim_ascii_end();
+    let code = comment.as_ref().map_or(&text[..], |comment| &new.text[..comment.start]).trim_ascii_end();
     if file.get(end).is_some_and(|next| b",;".contains(next) && code.last() == Some(next)) {
         end += 1;
     }
@@ -202,8 +181,7 @@ fn deletion(old: &Outline, span: Range<usize>) -> Range<usize> {
     }
     let is_space = |byte: u8| byte.is_ascii_whitespace();
     let next = skip(old.text, wide.end, is_space);
-    let is_last =
-        next == old.text.len() || lines.indent(next).len() < lines.indent(span.start).len();
+    let is_last = next == old.text.len() || lines.indent(next).len() < lines.indent(span.start).len();
     match skip_back(old.text, wide.start, is_space) {
         previous if is_last && previous > 0 => lines.next(previous)..wide.end,
         _ => wide.start..lines.start(next).max(wide.end),

@@ -21,8 +21,7 @@ impl Outline<'_> {
     fn matching(&self, wanted: &str) -> Vec<usize> {
         let wanted = wanted.trim();
         let wanted = wanted.strip_suffix("()").unwrap_or(wanted);
-        let matches =
-            (0..self.symbols.len()).filter_map(|at| Some((at, self.matches(at, wanted)?)));
+        let matches = (0..self.symbols.len()).filter_map(|at| Some((at, self.matches(at, wanted)?)));
         let matches: Vec<(usize, bool)> = matches.collect();
         let any_is_whole = matches.iter().any(|&(_, is_whole)| is_whole);
         matches.into_iter().filter(|&(_, whole)| whole == any_is_whole).map(|(at, _)| at).collect()
@@ -55,8 +54,7 @@ impl Outline<'_> {
             let wants_label = is_exact || (at == index && symbol.role == Role::Implementation);
             symbol.labels.first().filter(|_| wants_label).unwrap_or(&symbol.name).as_str()
         };
-        let mut parts: Vec<&str> =
-            std::iter::successors(Some(index), parent).map(spelling).collect();
+        let mut parts: Vec<&str> = std::iter::successors(Some(index), parent).map(spelling).collect();
         parts.reverse();
         parts.join(".")
     }
@@ -69,8 +67,7 @@ impl Outline<'_> {
 
     pub fn name_at(&self, offset: usize) -> Option<String> {
         let after = self.symbols.partition_point(|symbol| symbol.span.start <= offset);
-        let leads_to_next =
-            self.symbols.get(after).is_some_and(|s| Lead::of(self, s).start() <= offset);
+        let leads_to_next = self.symbols.get(after).is_some_and(|s| Lead::of(self, s).start() <= offset);
         let last = if leads_to_next { Some(after) } else { after.checked_sub(1) };
         let mut around = std::iter::successors(last, |&index| self.symbols[index].parent);
         around.find(|&index| offset < self.symbols[index].span.end).map(|index| self.name_of(index))
@@ -90,15 +87,13 @@ impl Outline<'_> {
 
     fn not_found(&self, wanted: &str) -> Refusal {
         let (owner, last) = wanted.rsplit_once(['.', ':']).unwrap_or(("", wanted));
-        let owners: HashSet<usize> =
-            self.matching(owner.trim_end_matches(':')).into_iter().collect();
+        let owners: HashSet<usize> = self.matching(owner.trim_end_matches(':')).into_iter().collect();
         let all = || self.symbols.iter().enumerate();
         let closeness = |(index, symbol): (usize, &Symbol)| {
             let name = symbol.name.trim_start_matches('#');
             let is_elsewhere = !symbol.parent.is_some_and(|parent| owners.contains(&parent));
             let last = last.trim_start_matches('#');
-            let shares_a_word =
-                name.len().min(last.len()) > 3 && (name.contains(last) || last.contains(name));
+            let shares_a_word = name.len().min(last.len()) > 3 && (name.contains(last) || last.contains(name));
             let distance = typo_distance(last, name).or(shares_a_word.then_some(usize::MAX))?;
             Some((distance, is_elsewhere, index))
         };
@@ -126,9 +121,6 @@ impl Outline<'_> {
             true => " (the parser does not understand all of the file, and may have missed it)",
             false => "",
         };
-        Refusal::new(
-            Code::NotFound,
-            format!("there is no symbol {}{doubt}; {there}", quoted(wanted)),
-        )
+        Refusal::new(Code::NotFound, format!("there is no symbol {}{doubt}; {there}", quoted(wanted)))
     }
 }

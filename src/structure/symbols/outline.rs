@@ -88,19 +88,15 @@ impl<'t> Outline<'t> {
             true => ControlFlow::Continue(()),
             false => ControlFlow::Break(()),
         };
-        let too_slow = || {
-            Refusal::new(Code::TooLarge, "its symbols take too long to find; use `old_text` alone")
-        };
+        let too_slow = || Refusal::new(Code::TooLarge, "its symbols take too long to find; use `old_text` alone");
         let mut parser = Parser::new();
         parser.set_language(&(language.grammar)()).expect("a bundled grammar fits the parser");
         let mut read = |offset: usize, _| text.get(offset..).unwrap_or_default();
         let mut parsing = |_: &_| progress();
         let options = ParseOptions::new().progress_callback(&mut parsing);
-        let tree =
-            parser.parse_with_options(&mut read, None, Some(options)).ok_or_else(too_slow)?;
+        let tree = parser.parse_with_options(&mut read, None, Some(options)).ok_or_else(too_slow)?;
 
-        let (query, mut cursor, mut marks) =
-            (language.query(), QueryCursor::new(), Marks::default());
+        let (query, mut cursor, mut marks) = (language.query(), QueryCursor::new(), Marks::default());
         cursor.set_max_start_depth(Some(MAX_NODE_DEPTH));
         let mut matching = |_: &_| progress();
         let options = QueryCursorOptions::new().progress_callback(&mut matching);
@@ -169,9 +165,7 @@ impl Marks {
 
             let (name, labels) = match role {
                 Role::Element => (format!("#{written}"), Vec::new()),
-                Role::Implementation => {
-                    implementation_names(&written, find("trait").and_then(|n| spelling(text, n)))
-                }
+                Role::Implementation => implementation_names(&written, find("trait").and_then(|n| spelling(text, n))),
                 _ => {
                     let name = written.trim_matches(['"', '\'']).to_owned();
                     let label = find("qualifier").map(|word| format!("{} {name}", word.kind()));
@@ -211,14 +205,12 @@ impl Marks {
 
         let (mut symbols, mut open) = (Vec::<Symbol>::new(), Vec::<usize>::new());
         for (mut symbol, part) in marked {
-            while open.pop_if(|&mut index| symbols[index].span.end <= symbol.span.start).is_some() {
-            }
+            while open.pop_if(|&mut index| symbols[index].span.end <= symbol.span.start).is_some() {}
             symbol.parent = open.last().copied();
             if let Ok(tag) = self.void.binary_search_by_key(&symbol.span.start, |tag| tag.start) {
                 symbol.span.end = self.void[tag].end;
             } else {
-                symbol.is_unclosed =
-                    symbol.role == Role::Element && !self.closed.contains(&symbol.span.start);
+                symbol.is_unclosed = symbol.role == Role::Element && !self.closed.contains(&symbol.span.start);
             }
             let is_local = symbol.role == Role::Variable
                 && symbol.parent.is_some_and(|parent| symbols[parent].role != Role::Namespace)
@@ -240,8 +232,7 @@ fn trimmed(text: &[u8], node: Node) -> Range<usize> {
 
 /// The text of `node` with its whitespace made single spaces, unless it is too long for a name.
 fn spelling(text: &[u8], node: Node) -> Option<String> {
-    let bytes =
-        text.get(node.byte_range()).filter(|bytes| (1..MAX_NAME_BYTES).contains(&bytes.len()))?;
+    let bytes = text.get(node.byte_range()).filter(|bytes| (1..MAX_NAME_BYTES).contains(&bytes.len()))?;
     Some(String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
@@ -249,12 +240,7 @@ fn spelling(text: &[u8], node: Node) -> Option<String> {
 fn implementation_names(target: &str, interface: Option<String>) -> (String, Vec<String>) {
     let bare = |path: &str| {
         let plain = path.split('<').next().unwrap_or(path);
-        plain
-            .rsplit([':', ' ', '&'])
-            .next()
-            .filter(|name| !name.is_empty())
-            .unwrap_or(path)
-            .to_owned()
+        plain.rsplit([':', ' ', '&']).next().filter(|name| !name.is_empty()).unwrap_or(path).to_owned()
     };
     let mut labels = Vec::new();
     for target in [target.to_owned(), bare(target)] {

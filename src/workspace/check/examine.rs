@@ -109,9 +109,7 @@ impl Examiner<'_> {
     /// The verdict on a file that never reaches its validator.
     fn failed(&self, candidate: &Candidate, code: Code, message: &str) -> Verdict {
         let was_so_before = || match self.earlier(candidate) {
-            Some(Err(cause)) => {
-                code == Code::TooLarge && cause.kind() == io::ErrorKind::FileTooLarge
-            }
+            Some(Err(cause)) => code == Code::TooLarge && cause.kind() == io::ErrorKind::FileTooLarge,
             Some(Ok(bytes)) => code == Code::Encoding && text::decode(&bytes).is_err(),
             None => false,
         };
@@ -136,17 +134,14 @@ impl Examiner<'_> {
         let is_quotable = !is_secret(&candidate.name);
         Verdict::Checked {
             // A file that fails is checked again once it is mended.
-            unchecked_from: validation
-                .unchecked_from
-                .filter(|_| validation.status != Status::Invalid),
+            unchecked_from: validation.unchecked_from.filter(|_| validation.status != Status::Invalid),
             findings: placed(&candidate.name, validation.findings, &content, is_quotable),
         }
     }
 
     fn compare(&self, candidate: &Candidate, content: &[u8]) -> Validation {
         let against = |old: Option<&[u8]>| {
-            let Some(mut old) = old.and_then(|old| text::decode(old).ok()).map(|old| old.content)
-            else {
+            let Some(mut old) = old.and_then(|old| text::decode(old).ok()).map(|old| old.content) else {
                 return self.gate.validate(&candidate.name, content, Baseline::New);
             };
             // Git may hold with LF what it checks out with CRLF, and that is nobody's change.
@@ -158,8 +153,7 @@ impl Examiner<'_> {
         };
         let validation = against(self.earlier(candidate).and_then(Result::ok).as_deref());
         // An error that a merge brings in is as old as one that was here.
-        let may_be_merged =
-            validation.status == Status::Invalid && self.check.selection == Selection::Staged;
+        let may_be_merged = validation.status == Status::Invalid && self.check.selection == Selection::Staged;
         let theirs = self.git.filter(|_| may_be_merged);
         theirs
             .and_then(|git| git.file_in("MERGE_HEAD", &candidate.path))
@@ -186,11 +180,6 @@ impl Examiner<'_> {
         } else {
             Default::default()
         };
-        Some(Mended {
-            description: repair.description,
-            sha256,
-            encoding: decoded.encoding,
-            content,
-        })
+        Some(Mended { description: repair.description, sha256, encoding: decoded.encoding, content })
     }
 }

@@ -9,9 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::examine::{Examined, Examiner, Mended};
 use super::select::State;
 use crate::Workspace;
-use crate::model::{
-    Action, CheckReport, Config, OnError, Operation, Outcome, Repaired, Request, Result, Status,
-};
+use crate::model::{Action, CheckReport, Config, OnError, Operation, Outcome, Repaired, Request, Result, Status};
 
 impl Workspace {
     pub(super) fn mend(
@@ -25,9 +23,7 @@ impl Workspace {
         for file in files.iter() {
             match file.repair.as_ref().map(|mended| self.rewrite(examiner, config, file, mended)) {
                 Some(Ok(operation)) => edits.push(operation),
-                Some(Err(obstacle)) => {
-                    drop(obstacles.insert(file.candidate.name.clone(), obstacle))
-                }
+                Some(Err(obstacle)) => drop(obstacles.insert(file.candidate.name.clone(), obstacle)),
                 None => {}
             }
         }
@@ -51,8 +47,7 @@ impl Workspace {
                 report.notes.push(format!("{path} is not fixed: {obstacle}"));
                 file.repair = None;
             }
-            let Some(mended) = file.repair.take_if(|_| fix && written.contains(path.as_str()))
-            else {
+            let Some(mended) = file.repair.take_if(|_| fix && written.contains(path.as_str())) else {
                 continue;
             };
             report.fixed.push(Repaired { path: path.clone(), repair: mended.description });
@@ -85,9 +80,9 @@ impl Workspace {
         let mended = if matches!(candidate.state, State::Staged(_)) {
             let bytes = self.root.read_to_check(&candidate.path, None).ok().flatten();
             in_work_tree = bytes.and_then(|bytes| examiner.repair(candidate, &bytes));
-            in_work_tree.as_ref().ok_or(
-                "its copy in the work tree differs, and takes no such repair; stage what you mean to commit",
-            )?
+            in_work_tree
+                .as_ref()
+                .ok_or("its copy in the work tree differs, and takes no such repair; stage what you mean to commit")?
         } else {
             mended
         };

@@ -41,11 +41,7 @@ impl Workspace {
     }
 
     /// Like [`check`](Self::check), and tells `progress` how many files of how many are done.
-    pub fn check_with_progress(
-        &self,
-        check: &Check,
-        progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<CheckReport> {
+    pub fn check_with_progress(&self, check: &Check, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<CheckReport> {
         let mut report = CheckReport {
             notes: Session::recover_if_free(&self.root)?,
             base: self.root.name_of(self.root.base()),
@@ -88,9 +84,10 @@ fn add(report: &mut CheckReport, Examined { candidate, verdict, repair }: Examin
         Verdict::NoValidator => {}
         Verdict::Skipped(reason) => report.skipped.push(Skipped { path, reason }),
         Verdict::Checked { mut findings, unchecked_from } => {
-            report.notes.extend(unchecked_from.map(|line| {
-                format!("{path} is unchecked from line {line}, where the parser cannot read on")
-            }));
+            report.notes.extend(
+                unchecked_from
+                    .map(|line| format!("{path} is unchecked from line {line}, where the parser cannot read on")),
+            );
             report.findings.append(&mut findings);
             report.checked.push(path);
         }

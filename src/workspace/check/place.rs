@@ -15,12 +15,7 @@ const REACH: usize = 80;
 const LONGEST_LINE_ABOVE: usize = 120;
 
 /// `findings`, which are in `content` and in order.
-pub fn placed(
-    path: &str,
-    findings: Vec<Finding>,
-    content: &[u8],
-    is_quotable: bool,
-) -> Vec<FileFinding> {
+pub fn placed(path: &str, findings: Vec<Finding>, content: &[u8], is_quotable: bool) -> Vec<FileFinding> {
     let place = |finding: Finding| FileFinding {
         path: path.into(),
         end_column: finding.column + content[marked(content, &finding)].chars().count().max(1),
@@ -39,8 +34,7 @@ pub fn placed(
 /// A finding about a file as a whole.
 pub fn about_the_file(path: &str, severity: Severity, code: Code, message: &str) -> FileFinding {
     let message = message.into();
-    let finding =
-        Finding { line: 1, column: 1, severity, code, message, operation: None, range: 0..0 };
+    let finding = Finding { line: 1, column: 1, severity, code, message, operation: None, range: 0..0 };
     FileFinding { path: path.into(), finding, end_column: 2, excerpt: None }
 }
 

@@ -52,9 +52,7 @@ impl Workspace {
             _ => self.under(&check.paths, config)?,
         };
         let key = |candidate: &Candidate| !matches!(candidate.state, State::Unreadable(_));
-        candidates.sort_unstable_by(|a, b| {
-            a.name.cmp(&b.name).then_with(|| (&a.path, key(a)).cmp(&(&b.path, key(b))))
-        });
+        candidates.sort_unstable_by(|a, b| a.name.cmp(&b.name).then_with(|| (&a.path, key(a)).cmp(&(&b.path, key(b)))));
         candidates.dedup_by(|a, b| a.name == b.name && a.path == b.path);
         Ok(candidates)
     }
@@ -104,12 +102,7 @@ impl Workspace {
         Candidate { name: self.root.name_of(&path), path, state, change: None }
     }
 
-    fn among(
-        &self,
-        changes: Vec<Changed>,
-        check: &Check,
-        config: &Config,
-    ) -> Result<Vec<Candidate>> {
+    fn among(&self, changes: Vec<Changed>, check: &Check, config: &Config) -> Result<Vec<Candidate>> {
         let mut scopes = std::collections::HashSet::new();
         for named in &check.paths {
             let scope = self.root().join(self.inside(named, false)?);

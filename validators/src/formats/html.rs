@@ -111,16 +111,14 @@ fn scan(source: &Source) -> Scan {
 fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {
     let is_prefixed = |tag: &str| {
         let name = tag.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-        name.len() < tag.len()
-            && name.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+        name.len() < tag.len() && name.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
     };
     if text.split('<').skip(1).any(is_prefixed) {
         return Some(Disguise::fragment("a template with server-side tags"));
     }
-    const PIECES: [&str; 6] =
-        ["*header.html", "*footer.html", "*head.html", "*foot.html", "*.inc.html", "_*.html"];
-    let is_piece = is_named(subject.path, &PIECES)
-        || is_under(subject.path, &["_includes", "includes", "partials", "fragments"]);
+    const PIECES: [&str; 6] = ["*header.html", "*footer.html", "*head.html", "*foot.html", "*.inc.html", "_*.html"];
+    let is_piece =
+        is_named(subject.path, &PIECES) || is_under(subject.path, &["_includes", "includes", "partials", "fragments"]);
     let is_whole_page = text.contains("<html") && text.contains("</html>");
     (is_piece && !is_whole_page).then(|| Disguise::fragment("a piece of a page"))
 }
@@ -197,12 +195,8 @@ impl Callback<State, usize> for Reader<'_, '_> {
                     self.elements.end(tag, self.scan);
                 }
             }
-            CallbackEvent::Comment { .. } | CallbackEvent::Doctype { .. } => {
-                self.settled = span.end
-            }
-            CallbackEvent::Error(Error::EofInComment) => {
-                self.cut_off("<!--", "`<!--` is never closed")
-            }
+            CallbackEvent::Comment { .. } | CallbackEvent::Doctype { .. } => self.settled = span.end,
+            CallbackEvent::Error(Error::EofInComment) => self.cut_off("<!--", "`<!--` is never closed"),
             CallbackEvent::Error(Error::EofInTag) => {
                 self.cut_off("<", "this tag, or a quote in it, is never closed");
             }

@@ -85,15 +85,13 @@ static PATCHES: Patches = Patches {
 
 /// Qt keeps translations in `.ts` files, and Tiled keeps tile sets in `.tsx` files.
 fn as_xml(_: &Subject, text: &str) -> Option<Disguise> {
-    let is_xml =
-        ["<?xml", "<!DOCTYPE TS", "<TS ", "<TS>"].iter().any(|s| text.trim_start().starts_with(s));
+    let is_xml = ["<?xml", "<!DOCTYPE TS", "<TS ", "<TS>"].iter().any(|s| text.trim_start().starts_with(s));
     is_xml.then(|| Disguise::foreign("XML, not TypeScript"))
 }
 
 fn as_flow(subject: &Subject, text: &str) -> Option<Disguise> {
     let header = leading_comments(text);
-    let is_flow =
-        header.contains("@flow") || header.contains("@noflow") || subject.is_below(".flowconfig");
+    let is_flow = header.contains("@flow") || header.contains("@noflow") || subject.is_below(".flowconfig");
     is_flow.then(|| Disguise::superset("typed with Flow", &LEXICON))
 }
 
@@ -143,9 +141,7 @@ fn parse(text: &str, mode: SourceType) -> Attempt {
     }
     let mut problems: Vec<Problem> = parsed.diagnostics.iter().filter_map(describe).collect();
     // The lexer skips the rest of the text after these, whether or not the parser gives up.
-    let is_lexical = |p: &Problem| {
-        ["unterminated", "invalid Character"].iter().any(|s| p.message.starts_with(s))
-    };
+    let is_lexical = |p: &Problem| ["unterminated", "invalid Character"].iter().any(|s| p.message.starts_with(s));
     let lexical = problems.iter().position(is_lexical);
     if parsed.panicked || lexical.is_some() {
         problems.truncate(lexical.map_or(usize::MAX, |index| index + 1));
@@ -174,7 +170,6 @@ fn describe(diagnostic: &OxcDiagnostic) -> Option<Problem> {
     let label = diagnostic.labels.iter().max_by_key(|label| label.offset());
     let range = label.map_or(0..0, |label| label.span().start as usize..label.span().end as usize);
     let is_unfinished = diagnostic.message.starts_with("Expected a semicolon");
-    let message =
-        if is_unfinished { "expected the end of the statement" } else { &diagnostic.message };
+    let message = if is_unfinished { "expected the end of the statement" } else { &diagnostic.message };
     (diagnostic.severity == Severity::Error).then(|| Problem::from_parser(range, message))
 }

@@ -40,21 +40,7 @@ static LEXICON: Lexicon = Lexicon {
 static PATCHES: Patches = Patches {
     lexicon: &LEXICON,
     insertions: &[",", ":", " _", "(", "["],
-    stand_ins: |_| {
-        &[
-            "_",
-            "",
-            "def _():",
-            "async def _():",
-            "if _:",
-            "while _:",
-            "_(",
-            "except _:",
-            "_={",
-            "_=[",
-            "):",
-        ]
-    },
+    stand_ins: |_| &["_", "", "def _():", "async def _():", "if _:", "while _:", "_(", "except _:", "_={", "_=[", "):"],
     cost: 2,
 };
 
@@ -62,9 +48,7 @@ fn declares_other_encoding(bytes: &[u8]) -> bool {
     bytes.split(|&b| b == b'\n').take(2).any(|line| {
         let line = String::from_utf8_lossy(line).to_ascii_lowercase();
         let declares = line.contains("coding:") || line.contains("coding=");
-        line.trim_start().starts_with('#')
-            && declares
-            && !line.replace(['-', '_'], "").contains("utf8")
+        line.trim_start().starts_with('#') && declares && !line.replace(['-', '_'], "").contains("utf8")
     })
 }
 
@@ -76,8 +60,7 @@ fn disguise(_: &Subject, text: &str) -> Option<Disguise> {
 fn parse(text: &str) -> Attempt {
     let attempt = parse_as(text, Mode::Module);
     // A notebook kept as a script may hold `%magic` and `!shell` lines.
-    let has_cells =
-        || ["# %%", "#%%", "# In[", "# Databricks notebook"].iter().any(|mark| text.contains(mark));
+    let has_cells = || ["# %%", "#%%", "# In[", "# Databricks notebook"].iter().any(|mark| text.contains(mark));
     if attempt.stop.is_some() && has_cells() { parse_as(text, Mode::Ipython) } else { attempt }
 }
 
@@ -91,9 +74,12 @@ fn parse_as(text: &str, mode: Mode) -> Attempt {
     let mut rules = CompilerRules::default();
     parsed.syntax().as_module().into_iter().for_each(|module| rules.visit_body(&module.body));
     let mut problems = rules.problems;
-    problems.extend(rules.repeated.into_iter().map(|range| {
-        Problem::syntax(range.clone(), format!("{} is given twice", quote(&text[range])))
-    }));
+    problems.extend(
+        rules
+            .repeated
+            .into_iter()
+            .map(|range| Problem::syntax(range.clone(), format!("{} is given twice", quote(&text[range])))),
+    );
     Attempt { problems, stop: None }
 }
 
@@ -146,16 +132,9 @@ impl<'a> Visitor<'a> for CompilerRules {
         let Context { in_function, in_loop, .. } = self.context;
         match statement {
             Stmt::FunctionDef(function) => {
-                function
-                    .decorator_list
-                    .iter()
-                    .for_each(|decorator| self.visit_decorator(decorator));
+                function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 self.visit_parameters(&function.parameters);
-                let context = Context {
-                    in_function: true,
-                    in_loop: false,
-                    forbids_await: !function.is_async,
-                };
+                let context = Context { in_function: true, in_loop: false, forbids_await: !function.is_async };
                 return self.within(context, |rules| rules.visit_body(&function.body));
             }
             Stmt::ClassDef(class) => {
@@ -183,9 +162,7 @@ impl<'a> Visitor<'a> for CompilerRules {
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 self.require(in_function, expression.range(), "yield", "a function");
             }
-            Expr::Await(node) => {
-                self.require(!forbids_await, node.range(), "await", "an async function")
-            }
+            Expr::Await(node) => self.require(!forbids_await, node.range(), "await", "an async function"),
             _ => {}
         }
         visitor::walk_expr(self, expression);
@@ -198,9 +175,7 @@ impl<'a> Visitor<'a> for CompilerRules {
 
     fn visit_arguments(&mut self, arguments: &'a Arguments) {
         if arguments.keywords.len() > 1 {
-            self.require_distinct(
-                arguments.keywords.iter().filter_map(|keyword| keyword.arg.as_ref()),
-            );
+            self.require_distinct(arguments.keywords.iter().filter_map(|keyword| keyword.arg.as_ref()));
         }
         visitor::walk_arguments(self, arguments);
     }

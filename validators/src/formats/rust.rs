@@ -68,8 +68,7 @@ fn parse(text: &str) -> Attempt {
 
 /// The length of a shebang and of a script's `---` front matter.
 fn preamble_length(text: &str) -> usize {
-    let has_shebang =
-        text.strip_prefix("#!").is_some_and(|rest| rest.starts_with('/') || rest.starts_with(" /"));
+    let has_shebang = text.strip_prefix("#!").is_some_and(|rest| rest.starts_with('/') || rest.starts_with(" /"));
     let shebang = if has_shebang { lines::end(text, 0) } else { 0 };
     let body = text[shebang..].trim_start();
     let front_matter_end = || lines::past(text, text.len() - body.len(), "\n---");
@@ -94,8 +93,7 @@ fn first_error(text: &str) -> Option<Stop> {
         let at = text.floor_char_boundary(error.span().byte_range().start);
         let line = &text[lines::content(text, at)];
         let has_later_keywords = text.contains("async fn") || text.contains(".await");
-        let has_old_name =
-            LATER_KEYWORDS.iter().any(|word| line.contains(word)) && !has_later_keywords;
+        let has_old_name = LATER_KEYWORDS.iter().any(|word| line.contains(word)) && !has_later_keywords;
         (has_old_name || line.contains("Fn"))
             && items.parse2(modernised(lex().unwrap_or_default(), has_old_name)).is_ok()
     };
@@ -124,10 +122,9 @@ fn lexical_stop(text: &str, at: usize) -> Stop {
     let token = lines::token(text, at);
     let problem = |message| Problem::syntax(token.clone(), message);
     match text[token.start..].trim_start_matches(['b', 'c', 'r', '#']).as_bytes() {
-        [b'(' | b'[' | b'{', ..] => Stop {
-            reached: text.len(),
-            ..Stop::at(Problem::unclosed(token.clone(), &text[token.clone()]))
-        },
+        [b'(' | b'[' | b'{', ..] => {
+            Stop { reached: text.len(), ..Stop::at(Problem::unclosed(token.clone(), &text[token.clone()])) }
+        }
         [b')' | b']' | b'}', ..] => Stop::at(problem("this bracket closes nothing that is open")),
         [b'"' | b'\'', ..] => Stop::at(problem("literal is malformed or never closed")),
         [b'/', b'*', ..] => Stop::at(Problem::unclosed(token.start..token.start + 2, "/*")),
@@ -152,15 +149,11 @@ fn modernised(tokens: TokenStream, renames: bool) -> TokenStream {
             TokenTree::Ident(word) if renames && is_one_of(&word, &LATER_KEYWORDS) => {
                 result.push(Ident::new("name", word.span()).into());
             }
-            TokenTree::Ident(word)
-                if starts_type && is_one_of(&word, &["Fn", "FnMut", "FnOnce"]) =>
-            {
+            TokenTree::Ident(word) if starts_type && is_one_of(&word, &["Fn", "FnMut", "FnOnce"]) => {
                 result.extend([Ident::new("dyn", word.span()).into(), word.into()]);
             }
             TokenTree::Group(group) => {
-                result.push(
-                    Group::new(group.delimiter(), modernised(group.stream(), renames)).into(),
-                );
+                result.push(Group::new(group.delimiter(), modernised(group.stream(), renames)).into());
             }
             other => result.push(other),
         }

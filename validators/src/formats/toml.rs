@@ -39,10 +39,7 @@ fn range_of(span: Span) -> Range<usize> {
 }
 
 fn is_blank(token: &Token) -> bool {
-    matches!(
-        token.kind(),
-        TokenKind::Whitespace | TokenKind::Comment | TokenKind::Newline | TokenKind::Eof
-    )
+    matches!(token.kind(), TokenKind::Whitespace | TokenKind::Comment | TokenKind::Newline | TokenKind::Eof)
 }
 
 /// Calls `visit` with the tokens of each statement, and with its brackets that are still open.
@@ -62,9 +59,7 @@ fn for_each_statement(text: &str, mut visit: impl FnMut(&[Token], &[Token])) {
                 false
             }
             (TokenKind::Eof, _) | (TokenKind::Newline, None) => true,
-            (TokenKind::Newline, Some(inside)) => {
-                starts_statement(&text[token.span().end()..], inside, previous)
-            }
+            (TokenKind::Newline, Some(inside)) => starts_statement(&text[token.span().end()..], inside, previous),
             _ => false,
         };
         previous = if is_blank(&token) { previous } else { token.kind() };
@@ -80,8 +75,7 @@ fn for_each_statement(text: &str, mut visit: impl FnMut(&[Token], &[Token])) {
 fn starts_statement(rest: &str, inside: TokenKind, previous: TokenKind) -> bool {
     let line = rest[..lines::end(rest, 0)].trim();
     let is_key_char = |c: char| lines::is_word(c) || "-. \t".contains(c);
-    let is_assignment =
-        line.starts_with(lines::is_word) && line.trim_start_matches(is_key_char).starts_with('=');
+    let is_assignment = line.starts_with(lines::is_word) && line.trim_start_matches(is_key_char).starts_with('=');
     let name = line.trim_start_matches('[').trim_end_matches(']');
     let is_header = line.starts_with('[')
         && name.starts_with(char::is_alphabetic)
@@ -104,11 +98,7 @@ fn scan(source: &Source) -> Scan {
             return;
         }
         let mut checked = ValidateWhitespace::new(&mut tables, toml_parser::Source::new(text));
-        parse_document(
-            tokens,
-            &mut RecursionGuard::new(&mut checked, MAX_DEPTH as u32),
-            &mut errors,
-        );
+        parse_document(tokens, &mut RecursionGuard::new(&mut checked, MAX_DEPTH as u32), &mut errors);
         let duplicates = tables.end_statement(!errors.is_empty());
         if errors.is_empty() {
             duplicates.into_iter().for_each(|problem| scan.report(problem));
@@ -121,19 +111,12 @@ fn scan(source: &Source) -> Scan {
 }
 
 /// Reports the first error on each line of a statement, or the delimiter that it leaves open.
-fn report_statement(
-    text: &str,
-    tokens: &[Token],
-    unclosed: &[Token],
-    errors: &[ParseError],
-    scan: &mut Scan,
-) {
+fn report_statement(text: &str, tokens: &[Token], unclosed: &[Token], errors: &[ParseError], scan: &mut Scan) {
     let start = tokens.first().map_or(0, |token| token.span().start());
     let last = tokens.iter().rfind(|token| !is_blank(token));
     let open_string = last.map(|token| range_of(token.span())).filter(|range| {
-        let opens = |quotes: &&str| {
-            text[range.clone()].strip_prefix(*quotes).is_some_and(|rest| !rest.ends_with(*quotes))
-        };
+        let opens =
+            |quotes: &&str| text[range.clone()].strip_prefix(*quotes).is_some_and(|rest| !rest.ends_with(*quotes));
         ["\"\"\"", "'''"].iter().any(opens)
     });
     if let Some(string) = open_string {
@@ -148,10 +131,7 @@ fn report_statement(
     if let Some(opener) = unclosed.last().map(|token| range_of(token.span())) {
         let end = last.map_or(start, |token| token.span().end());
         // An error before the end, such as a string that swallowed the closer, is the real fault.
-        if problems
-            .first()
-            .is_none_or(|first| first.range.start >= end && !first.message.contains("string"))
-        {
+        if problems.first().is_none_or(|first| first.range.start >= end && !first.message.contains("string")) {
             problems = vec![Problem::unclosed(opener.clone(), &text[opener])];
         }
     }
@@ -169,9 +149,7 @@ fn report_statement(
 
 fn describe(error: &ParseError, fallback: usize) -> Problem {
     let range = error.unexpected().or(error.context()).map_or(fallback..fallback, range_of);
-    if error.description().ends_with("basic string")
-        || error.description().ends_with("literal string")
-    {
+    if error.description().ends_with("basic string") || error.description().ends_with("literal string") {
         return Problem::syntax(range, "string is never closed, or holds a control character");
     }
     let name = |expected: &Expected| match expected {
@@ -180,13 +158,9 @@ fn describe(error: &ParseError, fallback: usize) -> Problem {
         Expected::Description(description) => Some((*description).to_owned()),
         _ => None,
     };
-    let expected: Vec<String> =
-        error.expected().unwrap_or_default().iter().filter_map(name).collect();
+    let expected: Vec<String> = error.expected().unwrap_or_default().iter().filter_map(name).collect();
     match expected.len() {
-        1..=3 => Problem::syntax(
-            range,
-            format!("{}, expected {}", error.description(), expected.join(" or ")),
-        ),
+        1..=3 => Problem::syntax(range, format!("{}, expected {}", error.description(), expected.join(" or "))),
         _ => Problem::syntax(range, error.description()),
     }
 }
@@ -220,15 +194,7 @@ struct Tables<'a> {
 impl<'a> Tables<'a> {
     fn new(text: &'a str) -> Self {
         let (inline, path, duplicates) = Default::default();
-        Self {
-            text,
-            defined: FxHashMap::default(),
-            section: 0,
-            inline,
-            path,
-            is_in_header: false,
-            duplicates,
-        }
+        Self { text, defined: FxHashMap::default(), section: 0, inline, path, is_in_header: false, duplicates }
     }
 
     fn raw(&self, span: Span, encoding: Option<Encoding>) -> Raw<'a> {
@@ -265,8 +231,7 @@ impl<'a> Tables<'a> {
                         (kept @ (Implied | Header | Dotted | Array(_)), Implied) => kept,
                         _ => {
                             let key = self.path[0].1.start..range.end;
-                            self.duplicates
-                                .push(Problem::duplicate_key(key.clone(), &self.text[key]));
+                            self.duplicates.push(Problem::duplicate_key(key.clone(), &self.text[key]));
                             table = fingerprint(("duplicate", range.start));
                             break;
                         }
@@ -328,14 +293,11 @@ impl EventReceiver for Tables<'_> {
         // The decoder sorts a bare value into its kind, and leaves the last checks to its caller.
         let mut value = Cow::Borrowed("");
         let fault = match raw.decode_scalar(&mut value, errors) {
-            ScalarKind::DateTime => {
-                value.parse::<toml_datetime::Datetime>().err().map(|e| e.to_string())
-            }
+            ScalarKind::DateTime => value.parse::<toml_datetime::Datetime>().err().map(|e| e.to_string()),
             ScalarKind::Float => value.parse::<f64>().err().map(|_| "invalid float".to_owned()),
             ScalarKind::Integer(radix) => {
                 let digits = value.trim_start_matches(['+', '-']);
-                let is_sound =
-                    !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix.value()));
+                let is_sound = !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix.value()));
                 (!is_sound).then(|| "invalid integer".to_owned())
             }
             ScalarKind::String | ScalarKind::Boolean(_) => None,
@@ -362,9 +324,7 @@ fn fixes(source: &Source) -> Vec<Fix> {
                 Equals => is_in_value = true,
                 LeftSquareBracket | LeftCurlyBracket => open.push(token.kind()),
                 RightSquareBracket | RightCurlyBracket => drop(open.pop()),
-                Atom if is_in_value
-                    && next.is_none_or(|next| !matches!(next.kind(), Equals | Dot)) =>
-                {
+                Atom if is_in_value && next.is_none_or(|next| !matches!(next.kind(), Equals | Dot)) => {
                     let word = &text[range.clone()];
                     if matches!(word, "True" | "False" | "TRUE" | "FALSE") {
                         let remedy = Remedy("lower", "capitalised boolean");
@@ -376,19 +336,12 @@ fn fixes(source: &Source) -> Vec<Fix> {
             if token.kind() == Equals {
                 fixes.extend(next.and_then(|next| straightened(text, next.span().start())));
             }
-            let ends_item = !matches!(
-                token.kind(),
-                Comma | Dot | Equals | LeftSquareBracket | LeftCurlyBracket
-            );
+            let ends_item = !matches!(token.kind(), Comma | Dot | Equals | LeftSquareBracket | LeftCurlyBracket);
             let item_follows_on_new_line = next.is_some_and(|next| {
                 !matches!(next.kind(), Comma | Dot | RightSquareBracket)
                     && text[range.end..next.span().start()].contains('\n')
             });
-            if is_in_value
-                && open.last() == Some(&LeftSquareBracket)
-                && ends_item
-                && item_follows_on_new_line
-            {
+            if is_in_value && open.last() == Some(&LeftSquareBracket) && ends_item && item_follows_on_new_line {
                 fixes.push(Fix::new(range.end..range.end, ",", ADD_COMMA));
             }
         }

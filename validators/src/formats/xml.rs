@@ -43,19 +43,14 @@ fn scan(source: &Source) -> Scan {
 fn declares_other_encoding(bytes: &[u8]) -> bool {
     let head = bytes.iter().take(200).take_while(|&&b| b != b'>');
     let declaration: String = head.map(|&b| char::from(b.to_ascii_lowercase())).collect();
-    declaration.starts_with("<?xml")
-        && declaration.contains("encoding")
-        && !declaration.contains("utf-8")
+    declaration.starts_with("<?xml") && declaration.contains("encoding") && !declaration.contains("utf-8")
 }
 
 fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {
-    let is_markup =
-        text.contains("</") || text.contains("/>") || text.trim_start().starts_with('<');
-    let is_shared_name = has_extension(subject.path, &["props", "targets"])
-        || is_named(subject.path, &[".project", "App.config"]);
-    if has_extension(subject.path, &["plist"])
-        && text.trim_start().starts_with(['{', '(', '/', '"'])
-    {
+    let is_markup = text.contains("</") || text.contains("/>") || text.trim_start().starts_with('<');
+    let is_shared_name =
+        has_extension(subject.path, &["props", "targets"]) || is_named(subject.path, &[".project", "App.config"]);
+    if has_extension(subject.path, &["plist"]) && text.trim_start().starts_with(['{', '(', '/', '"']) {
         Some(Disguise::foreign("an OpenStep property list"))
     } else {
         (is_shared_name && !is_markup).then(|| Disguise::foreign("not XML"))
@@ -126,8 +121,7 @@ impl<'a> Reader<'a> {
 
     fn name_at(&self, at: usize) -> &'a str {
         let rest = &self.text.as_bytes()[at..];
-        let is_part =
-            |b: &&u8| is_name_start(**b) || b.is_ascii_digit() || matches!(b, b'-' | b'.');
+        let is_part = |b: &&u8| is_name_start(**b) || b.is_ascii_digit() || matches!(b, b'-' | b'.');
         let is_name = rest.first().is_some_and(|&first| is_name_start(first));
         &self.text[at..at + if is_name { rest.iter().take_while(is_part).count() } else { 0 }]
     }
@@ -174,19 +168,14 @@ impl<'a> Reader<'a> {
             let at = range.start + ampersand;
             let rest = &content[ampersand + 1..];
             let name = match rest.strip_prefix('#') {
-                Some(digits) => {
-                    &rest[..=digits.bytes().take_while(u8::is_ascii_alphanumeric).count()]
-                }
+                Some(digits) => &rest[..=digits.bytes().take_while(u8::is_ascii_alphanumeric).count()],
                 None => self.name_at(at + 1),
             };
             if name.is_empty() || !self.text[at + 1 + name.len()..].starts_with(';') {
                 self.fault(at..at + 1, "`&` must start a reference, or be written `&amp;`");
             } else if !self.is_defined(name) {
                 let reference = at..at + name.len() + 2;
-                self.fault(
-                    reference.clone(),
-                    &format!("{} is not defined", quote(&self.text[reference])),
-                );
+                self.fault(reference.clone(), &format!("{} is not defined", quote(&self.text[reference])));
             }
         }
     }
@@ -199,8 +188,7 @@ impl<'a> Reader<'a> {
                     Doctype::External => true,
                 });
         };
-        let code =
-            number.strip_prefix('x').map_or(number.parse(), |hex| u32::from_str_radix(hex, 16));
+        let code = number.strip_prefix('x').map_or(number.parse(), |hex| u32::from_str_radix(hex, 16));
         code.ok().and_then(char::from_u32).is_some_and(|c| c != '\0')
     }
 
@@ -249,10 +237,7 @@ impl<'a> Reader<'a> {
                 }
                 _ if name.is_empty() || !is_separated => {
                     let found = lines::token(self.text, self.at);
-                    return Err(Problem::syntax(
-                        found,
-                        "expected a space and an attribute, or `>`",
-                    ));
+                    return Err(Problem::syntax(found, "expected a space and an attribute, or `>`"));
                 }
                 _ => self.attribute(name)?,
             }
@@ -268,12 +253,8 @@ impl<'a> Reader<'a> {
         let (true, [quote @ (b'"' | b'\''), value @ ..]) = (has_equals, self.rest()) else {
             return Err(Problem::syntax(name, "an attribute needs `=` and a value in quotes"));
         };
-        let Some(length) = memchr::memchr2(*quote, b'<', value).filter(|&end| value[end] == *quote)
-        else {
-            return Err(Problem::syntax(
-                self.at..self.at + 1,
-                "this value lacks its closing quote, or holds a `<`",
-            ));
+        let Some(length) = memchr::memchr2(*quote, b'<', value).filter(|&end| value[end] == *quote) else {
+            return Err(Problem::syntax(self.at..self.at + 1, "this value lacks its closing quote, or holds a `<`"));
         };
         self.attributes.push(fingerprint(&self.text[name.clone()]), name);
         self.references(self.at + 1..self.at + 1 + length);
@@ -284,8 +265,7 @@ impl<'a> Reader<'a> {
     /// Moves past the tag's `>`, or to the next tag if that comes first.
     fn give_up_on_tag(&mut self, problem: Problem) {
         let rest = self.rest();
-        let length = memchr::memchr2(b'<', b'>', rest)
-            .map_or(rest.len(), |at| at + usize::from(rest[at] == b'>'));
+        let length = memchr::memchr2(b'<', b'>', rest).map_or(rest.len(), |at| at + usize::from(rest[at] == b'>'));
         self.scan.unread.push(self.at..self.at + length);
         self.at += length;
         self.scan.report(problem);
@@ -325,8 +305,7 @@ impl<'a> Reader<'a> {
             }
         } else if self.rest().starts_with(b"<![CDATA[") && self.elements.depth() > 0 {
             self.delimited("<![CDATA[", "]]>");
-        } else if self.rest().starts_with(b"<!DOCTYPE") && !self.has_root && self.doctype.is_none()
-        {
+        } else if self.rest().starts_with(b"<!DOCTYPE") && !self.has_root && self.doctype.is_none() {
             self.doctype();
         } else {
             self.at += 2;
@@ -364,8 +343,7 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        self.doctype =
-            Some(if is_external { Doctype::External } else { Doctype::Declares(entities) });
+        self.doctype = Some(if is_external { Doctype::External } else { Doctype::Declares(entities) });
     }
 }
 
@@ -374,8 +352,7 @@ fn is_declaration(settings: &str) -> bool {
     let mut rest = settings;
     for name in ["version", "encoding", "standalone"] {
         let after_value = || {
-            let value =
-                rest.trim_start().strip_prefix(name)?.trim_start().strip_prefix('=')?.trim_start();
+            let value = rest.trim_start().strip_prefix(name)?.trim_start().strip_prefix('=')?.trim_start();
             let quote = value.chars().next().filter(|c| "\"'".contains(*c))?;
             let (value, after) = value[1..].split_once(quote)?;
             value.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b)).then_some(after)

@@ -91,9 +91,7 @@ fn is_mini_yaml(subject: &Subject, text: &str) -> bool {
     text.contains("\n\t")
         && !text.contains("\n  ")
         && !text.starts_with("---")
-        && (text.lines().any(is_suffixed)
-            || subject.is_below("mod.yaml")
-            || subject.is_below("map.yaml"))
+        && (text.lines().any(is_suffixed) || subject.is_below("mod.yaml") || subject.is_below("map.yaml"))
 }
 
 fn events(text: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
@@ -125,8 +123,7 @@ fn parse(text: &str) -> Attempt {
     let mut keys = OpenKeys::default();
     let close = |collection: Collection, keys: &mut OpenKeys, problems: &mut Vec<Problem>| {
         keys.close(collection.keys, |range| {
-            problems
-                .push(Problem::duplicate_key(range.clone(), text.get(range).unwrap_or_default()));
+            problems.push(Problem::duplicate_key(range.clone(), text.get(range).unwrap_or_default()));
         });
     };
     for event in events(text) {
@@ -139,9 +136,7 @@ fn parse(text: &str) -> Attempt {
         };
         let key = match &event {
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
-                open.pop()
-                    .into_iter()
-                    .for_each(|last| close(last, &mut keys, &mut attempt.problems));
+                open.pop().into_iter().for_each(|last| close(last, &mut keys, &mut attempt.problems));
                 continue;
             }
             Event::UnresolvedAlias { name, .. } => {
@@ -179,16 +174,10 @@ fn stop(text: &str, error: &ScanError) -> Stop {
             let tab = lines::past(text, token.start, "\t").map_or(token, |end| end - 1..end);
             Problem::syntax(tab, "tabs cannot indent")
         }
-        ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
-            Problem::syntax(token, "tabs cannot indent")
-        }
+        ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => Problem::syntax(token, "tabs cannot indent"),
         ErrorKind::SimpleKeyExpected => Problem::syntax(token, "expected `:` after the key"),
-        ErrorKind::ExpectedBlockMappingKey => {
-            Problem::syntax(token, "expected a key, indented like the others")
-        }
-        ErrorKind::ExpectedBlockSequenceEntry => {
-            Problem::syntax(token, "expected `-`, indented like the others")
-        }
+        ErrorKind::ExpectedBlockMappingKey => Problem::syntax(token, "expected a key, indented like the others"),
+        ErrorKind::ExpectedBlockSequenceEntry => Problem::syntax(token, "expected `-`, indented like the others"),
         ErrorKind::MappingValueNotAllowed => {
             Problem::syntax(token, "unexpected `:`; check the indentation, or quote the value")
         }
@@ -261,8 +250,7 @@ fn tab_fixes(text: &str) -> Option<Vec<Fix>> {
 
 /// The indentation of the first line that is indented with spaces.
 fn indent_step(text: &str) -> usize {
-    let lines =
-        text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
     let mut indents = lines.map(|line| line.len() - line.trim_start_matches(' ').len());
     indents.find(|&indent| indent > 0).unwrap_or(2)
 }
@@ -275,9 +263,8 @@ fn expand_tabs(text: &str, width: usize) -> Option<Vec<Fix>> {
     let mut block: Option<(usize, Option<&str>)> = None;
     for (start, line) in lines::with_offsets(text).filter(|(_, line)| !line.trim().is_empty()) {
         let mut indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
-        let columns = |indent: &str| {
-            indent.bytes().fold(0, |at, b| at + if b == b'\t' { width - at % width } else { 1 })
-        };
+        let columns =
+            |indent: &str| indent.bytes().fold(0, |at, b| at + if b == b'\t' { width - at % width } else { 1 });
         block = block.filter(|(header, _)| columns(indent) > *header);
         match &mut block {
             Some((header, first @ None)) => {
@@ -295,11 +282,7 @@ fn expand_tabs(text: &str, width: usize) -> Option<Vec<Fix>> {
         }
         if indent.contains('\t') {
             let spaces = " ".repeat(columns(indent));
-            fixes.push(Fix::new(
-                start..start + indent.len(),
-                spaces,
-                Remedy("reindent", "tabbed line"),
-            ));
+            fixes.push(Fix::new(start..start + indent.len(), spaces, Remedy("reindent", "tabbed line")));
         }
     }
     Some(fixes)
@@ -313,7 +296,6 @@ fn opens_block_scalar(line: &str) -> bool {
 
 /// The data as one number for each event, if the text parses.
 fn outline(text: &str) -> Option<Vec<u64>> {
-    let summary =
-        |event: Event| fingerprint((std::mem::discriminant(&event), event.scalar().map(|s| s.0)));
+    let summary = |event: Event| fingerprint((std::mem::discriminant(&event), event.scalar().map(|s| s.0)));
     events(text).map(|event| event.ok().map(|(event, _)| summary(event))).collect()
 }

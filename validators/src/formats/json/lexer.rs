@@ -178,9 +178,7 @@ impl<'a> Lexer<'a> {
                     break;
                 }
                 b'/' if matches!(bytes.get(end + 1), Some(b'/' | b'*')) => break,
-                0x0b | 0x0c | 0xc0..
-                    if self.text[end..].starts_with(|c| self.is_json5_blank(c)) =>
-                {
+                0x0b | 0x0c | 0xc0.. if self.text[end..].starts_with(|c| self.is_json5_blank(c)) => {
                     break;
                 }
                 _ => end += 1,
@@ -194,8 +192,7 @@ impl<'a> Lexer<'a> {
         let end = crate::lines::end(self.text, self.at);
         let rest = &self.text[self.at..end];
         let is_whole_line = self.text[end..].chars().next().is_none_or(|c| c == '\n' || c == '\r');
-        let is_odd =
-            is_whole_line && (rest.matches('"').count() - rest.matches("\\\"").count()) % 2 == 1;
+        let is_odd = is_whole_line && (rest.matches('"').count() - rest.matches("\\\"").count()) % 2 == 1;
         self.at += rest.find('"').filter(|_| is_odd).map_or(0, |quote| quote + 1);
         is_odd
     }
@@ -228,8 +225,7 @@ impl<'a> Lexer<'a> {
             "None" => Some("null"),
             _ => None,
         };
-        let fix =
-            literal.map(|json| Fix::new(token.range(), json, Remedy("convert", "Python literal")));
+        let fix = literal.map(|json| Fix::new(token.range(), json, Remedy("convert", "Python literal")));
         let is_numeric = word.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
         let what = if is_numeric { "number" } else { "value" };
         (Problem::syntax(token.range(), format!("{} is not a JSON {what}", quote(word))), fix)
@@ -258,12 +254,8 @@ impl<'a> Lexer<'a> {
         };
         let opener = self.text.as_bytes()[token.start];
         if opener != b'"' && (opener != b'\'' || self.dialect != Dialect::Json5) {
-            let fix =
-                requoted(content, opener == b'\'').map(|s| Fix::new(token.range(), s, REQUOTE));
-            return Some((
-                Problem::syntax(token.range(), "strings take straight double quotes"),
-                fix,
-            ));
+            let fix = requoted(content, opener == b'\'').map(|s| Fix::new(token.range(), s, REQUOTE));
+            return Some((Problem::syntax(token.range(), "strings take straight double quotes"), fix));
         }
         let bytes = self.text.as_bytes();
         let mut at = token.start + 1;
@@ -283,8 +275,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn is_escape(&self, escape: &[u8]) -> bool {
-        let has_hex =
-            |count| escape.get(1..=count).is_some_and(|d| d.iter().all(u8::is_ascii_hexdigit));
+        let has_hex = |count| escape.get(1..=count).is_some_and(|d| d.iter().all(u8::is_ascii_hexdigit));
         match (escape.first(), self.dialect) {
             (Some(b'u'), _) => has_hex(4),
             (Some(b'x'), Dialect::Json5) => has_hex(2),
@@ -306,8 +297,7 @@ impl<'a> Lexer<'a> {
         while let Some(c) = chars.next() {
             let c = match if c == '\\' { (true, chars.next().unwrap_or(c)) } else { (false, c) } {
                 (true, base @ ('u' | 'x')) => {
-                    let digits: String =
-                        chars.by_ref().take(if base == 'u' { 4 } else { 2 }).collect();
+                    let digits: String = chars.by_ref().take(if base == 'u' { 4 } else { 2 }).collect();
                     units.extend(u16::from_str_radix(&digits, 16));
                     continue;
                 }
@@ -412,18 +402,16 @@ fn decimal_parts(word: &[u8]) -> Option<(&[u8], Option<&[u8]>)> {
 
 #[inline]
 fn is_number(word: &[u8]) -> bool {
-    decimal_parts(word.strip_prefix(b"-").unwrap_or(word)).is_some_and(|(whole, fraction)| {
-        !whole.is_empty() && fraction.is_none_or(|f| !f.is_empty())
-    })
+    decimal_parts(word.strip_prefix(b"-").unwrap_or(word))
+        .is_some_and(|(whole, fraction)| !whole.is_empty() && fraction.is_none_or(|f| !f.is_empty()))
 }
 
 fn is_json5_number(word: &[u8]) -> bool {
     match word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word) {
         b"Infinity" | b"NaN" => true,
-        [b'0', b'x' | b'X', digits @ ..] => {
-            !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit)
+        [b'0', b'x' | b'X', digits @ ..] => !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit),
+        unsigned => {
+            decimal_parts(unsigned).is_some_and(|(whole, fraction)| whole.len() + fraction.map_or(0, <[u8]>::len) > 0)
         }
-        unsigned => decimal_parts(unsigned)
-            .is_some_and(|(whole, fraction)| whole.len() + fraction.map_or(0, <[u8]>::len) > 0),
     }
 }

@@ -146,10 +146,7 @@ impl<'a> Parser<'a> {
             _ if self.lexer.is_json5_name(token) => None,
             _ => Some((Problem::syntax(token.range(), "keys take double quotes"), None)),
         };
-        if token.kind == Kind::Word
-            && matches!(flaw, Some((_, None)))
-            && self.lexer.skip_to_lone_quote()
-        {
+        if token.kind == Kind::Word && matches!(flaw, Some((_, None))) && self.lexer.skip_to_lone_quote() {
             self.expect = Expect::Anything;
             self.scan.unread.push(token.start..self.lexer.at);
             return self.fault(token.start..self.lexer.at, "a quote on this line has no partner");
@@ -187,13 +184,9 @@ impl<'a> Parser<'a> {
                 let on_new_line = self.lexer.text[self.previous.end..token.start].contains('\n');
                 let is_bracketed = !is_scalar || matches!(self.previous.kind, Kind::Close(_));
                 // `[1 000]` and `["a" "b"]` may each be one value.
-                let is_clear =
-                    if self.is_in(OBJECT) { is_labelled } else { on_new_line || is_bracketed };
+                let is_clear = if self.is_in(OBJECT) { is_labelled } else { on_new_line || is_bracketed };
                 let fix = is_clear.then(|| Fix::new(self.gap(), ",", ADD_COMMA));
-                self.flag(Some((
-                    Problem::syntax(self.gap(), "expected `,` after this value"),
-                    fix,
-                )));
+                self.flag(Some((Problem::syntax(self.gap(), "expected `,` after this value"), fix)));
                 self.is_in(OBJECT) && is_labelled
             }
             Expect::Anything => self.is_in(OBJECT) && is_labelled,
@@ -247,8 +240,7 @@ impl<'a> Parser<'a> {
     fn is_indented_further(&self, token: Token) -> bool {
         let text = self.lexer.text;
         lines::content(text, token.start).start == token.start
-            && lines::indent(text, token.start)
-                > lines::indent(text, text[..token.start].trim_end().len())
+            && lines::indent(text, token.start) > lines::indent(text, text[..token.start].trim_end().len())
     }
 
     /// What was read as a key turned out to be an element.
@@ -323,8 +315,7 @@ impl<'a> Parser<'a> {
         self.has_unpaired_bracket = true;
         let outer = self.open.iter().rev().nth(1);
         let fits_outer = outer.is_some_and(|outer| outer.opener == opener);
-        let is_one_too_many =
-            self.open.last().is_some_and(|c| self.lexer.peek().kind == Kind::Close(c.opener));
+        let is_one_too_many = self.open.last().is_some_and(|c| self.lexer.peek().kind == Kind::Close(c.opener));
         let is_mistyped = fits_outer && self.open.len() == 2 && self.lexer.peek().kind != Kind::End;
         if fits_outer && !is_mistyped {
             self.abandon();
@@ -373,8 +364,7 @@ impl<'a> Parser<'a> {
 
     fn end_document(&mut self) {
         let is_blank = self.previous.kind == Kind::LineEnd;
-        let may_be_blank =
-            self.lexer.dialect != Dialect::Strict && self.lexer.dialect != Dialect::Json5;
+        let may_be_blank = self.lexer.dialect != Dialect::Strict && self.lexer.dialect != Dialect::Json5;
         if is_blank && !may_be_blank {
             self.fault(0..0, "expected a value, but the file has none");
         }
@@ -390,10 +380,7 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected(&mut self, token: Token) {
-        self.fault(
-            token.range(),
-            &format!("unexpected {}", quote(&self.lexer.text[token.range()])),
-        );
+        self.fault(token.range(), &format!("unexpected {}", quote(&self.lexer.text[token.range()])));
     }
 
     fn fault(&mut self, range: Range<usize>, message: &str) {
@@ -404,8 +391,7 @@ impl<'a> Parser<'a> {
         let Some((problem, fix)) = flaw else { return };
         let start = problem.range.start;
         let is_echo = self.last_fault.is_some_and(|end| {
-            start <= end + ECHO_BYTES
-                && !self.lexer.text.as_bytes()[end.min(start)..start].contains(&b'\n')
+            start <= end + ECHO_BYTES && !self.lexer.text.as_bytes()[end.min(start)..start].contains(&b'\n')
         });
         // A fault with a fix is understood, so what follows it is no echo.
         self.last_fault = fix.is_none().then_some(problem.range.end);
@@ -422,7 +408,5 @@ impl<'a> Parser<'a> {
 fn is_comment_key(spelt: &str) -> bool {
     let key = spelt.trim_matches(['"', '\'']);
     let bare = key.trim_matches(['_', '$', '@']);
-    key.starts_with("//")
-        || key.starts_with('#')
-        || (bare != key && bare.eq_ignore_ascii_case("comment"))
+    key.starts_with("//") || key.starts_with('#') || (bare != key && bare.eq_ignore_ascii_case("comment"))
 }

@@ -67,13 +67,11 @@ impl Iterator for Lexer<'_> {
         loop {
             let start = self.at;
             let rest = self.text.as_bytes().get(start..).filter(|rest| !rest.is_empty())?;
-            let (kind, length) =
-                self.measure(rest).unwrap_or_else(|opener| (Some(Kind::Unclosed), opener));
+            let (kind, length) = self.measure(rest).unwrap_or_else(|opener| (Some(Kind::Unclosed), opener));
             let is_lone_quote = self.confines_strings
                 && b"'\"`".contains(&rest[0])
                 && (kind == Some(Kind::Unclosed) || rest[..length].contains(&b'\n'));
-            let (kind, length) =
-                if is_lone_quote { (Some(Kind::LoneQuote), 1) } else { (kind, length) };
+            let (kind, length) = if is_lone_quote { (Some(Kind::LoneQuote), 1) } else { (kind, length) };
             self.at = if kind == Some(Kind::Unclosed) { self.text.len() } else { start + length };
             if let Some(kind) = kind {
                 return Some(Token { kind, range: start..start + length });
@@ -91,9 +89,7 @@ impl Lexer<'_> {
         let escapes = matches!(self.quoting, Mysql | Snowflake);
         match (rest, self.quoting) {
             ([first, ..], _) if first.is_ascii_whitespace() => Ok((None, 1)),
-            _ if rest.starts_with(self.delimiter.as_bytes()) => {
-                Ok((Some(Kind::Mark), self.delimiter.len()))
-            }
+            _ if rest.starts_with(self.delimiter.as_bytes()) => Ok((Some(Kind::Mark), self.delimiter.len())),
             ([b'-', b'-', ..], _) | ([b'/', b'/', ..], Snowflake) => line(),
             ([b'#', ..], Mysql) if !rest.starts_with(b"#{") => line(),
             ([b'/', b'*', ..], _) => Ok((None, self.comment_length(rest).ok_or(2_usize)?)),
@@ -110,9 +106,7 @@ impl Lexer<'_> {
                 let close = if *open == b'!' { "!" } else { crate::brackets::closer_of(*open) };
                 quoted(self.length_through(3, &format!("{close}'"))?)
             }
-            ([b'[', ..], Plain) if let Some(length) = enclosed_length(rest, 1, b']') => {
-                quoted(length)
-            }
+            ([b'[', ..], Plain) if let Some(length) = enclosed_length(rest, 1, b']') => quoted(length),
             ([b'$', tag @ ..], Postgres | Snowflake)
                 if tag.get(word_length(tag)) == Some(&b'$') && !tag[0].is_ascii_digit() =>
             {
@@ -131,8 +125,7 @@ impl Lexer<'_> {
     /// A name may hold a `$`, as in `v$session`, but `END$$` is a word and a delimiter.
     fn name_length(&self, rest: &[u8]) -> usize {
         let mut length = word_length(rest);
-        while length > 0 && rest.get(length) == Some(&b'$') && word_length(&rest[length + 1..]) > 0
-        {
+        while length > 0 && rest.get(length) == Some(&b'$') && word_length(&rest[length + 1..]) > 0 {
             length += 1 + word_length(&rest[length + 1..]);
         }
         length
@@ -168,10 +161,7 @@ fn string_length(rest: &[u8], prefix: usize, escapes: bool) -> Result<usize, usi
     let quote = rest[prefix];
     let mut at = prefix + 1;
     loop {
-        at += rest
-            .get(at..)
-            .and_then(|rest| memchr::memchr2(quote, b'\\', rest))
-            .ok_or(prefix + 1)?;
+        at += rest.get(at..).and_then(|rest| memchr::memchr2(quote, b'\\', rest)).ok_or(prefix + 1)?;
         let is_doubled = rest.get(at + 1) == Some(&quote);
         match rest[at] {
             b'\\' if !escapes => at += 1,
@@ -194,12 +184,13 @@ fn parameter_length(rest: &[u8]) -> Option<usize> {
         [b':', quote @ (b'\'' | b'"'), name @ ..] if name.get(word_length(name)) == Some(quote) => {
             Some(word_length(name) + 3)
         }
-        [b'$' | b'#', b'{', ..] | [b'{', ..] => enclosed_length(rest, 1, b'}')
-            .filter(|_| !rest.starts_with(b"{{") && !rest.starts_with(b"{%")),
+        [b'$' | b'#', b'{', ..] | [b'{', ..] => {
+            enclosed_length(rest, 1, b'}').filter(|_| !rest.starts_with(b"{{") && !rest.starts_with(b"{%"))
+        }
         [b'$', b'(', ..] => enclosed_length(rest, 2, b')'),
-        [b'%', b'(', ..] => enclosed_length(rest, 2, b')')
-            .filter(|&end| rest.get(end) == Some(&b's'))
-            .map(|end| end + 1),
+        [b'%', b'(', ..] => {
+            enclosed_length(rest, 2, b')').filter(|&end| rest.get(end) == Some(&b's')).map(|end| end + 1)
+        }
         [b'%', b's' | b'd' | b'I' | b'L', tail @ ..] if word_length(tail) == 0 => Some(2),
         [b':' | b'@' | b'$' | b'&', name @ ..] if word_length(name) > 0 => {
             let end = 1 + word_length(name);

@@ -36,8 +36,7 @@ const HUGE_STATEMENT_BYTES: usize = 64 << 10;
 const MAX_STATEMENT_BYTES: usize = 2 << 20;
 
 fn scan(source: &Source) -> Scan {
-    let quotings =
-        source.sql_dialect.map_or(Quoting::ALL.to_vec(), |dialect| vec![dialect.quoting()]);
+    let quotings = source.sql_dialect.map_or(Quoting::ALL.to_vec(), |dialect| vec![dialect.quoting()]);
     let mut readings: Vec<(Script, Scan)> = Vec::new();
     for quoting in quotings {
         let script = Script::split(source.text, quoting);
@@ -53,9 +52,7 @@ fn scan(source: &Source) -> Scan {
     let errors = |scan: &Scan| scan.problems.iter().filter(|problem| problem.is_error()).count();
     let scans = readings.into_iter().map(|(.., scan)| scan);
     scans
-        .min_by_key(|scan| {
-            (scan.stopped.is_some(), errors(scan), scan.problems.len(), unread(scan))
-        })
+        .min_by_key(|scan| (scan.stopped.is_some(), errors(scan), scan.problems.len(), unread(scan)))
         .unwrap_or_default()
 }
 
@@ -71,15 +68,10 @@ fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
             None if sql.len() > MAX_STATEMENT_BYTES => None,
             None => match parse(sql, quoting, script.has_batches, &mut dialects) {
                 Ok(()) => continue,
-                Err(error) => {
-                    weigh(error, sql, statement, quoting, source.sql_dialect).map(|problem| {
-                        let shift = |at: usize| end.min(start + at);
-                        Problem {
-                            range: shift(problem.range.start)..shift(problem.range.end),
-                            ..problem
-                        }
-                    })
-                }
+                Err(error) => weigh(error, sql, statement, quoting, source.sql_dialect).map(|problem| {
+                    let shift = |at: usize| end.min(start + at);
+                    Problem { range: shift(problem.range.start)..shift(problem.range.end), ..problem }
+                }),
             },
         };
         match problem {
@@ -104,20 +96,14 @@ fn weigh(
     quoting: Quoting,
     dialect: Option<SqlDialect>,
 ) -> Option<Problem> {
-    let never_ends =
-        || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
-    let unpaired =
-        unpaired_parenthesis(sql, quoting).or_else(|| statement.has_open_block.then(never_ends));
+    let never_ends = || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
+    let unpaired = unpaired_parenthesis(sql, quoting).or_else(|| statement.has_open_block.then(never_ends));
     let is_plainly_broken = unpaired.is_some() || is_cut_short(sql);
     let is_beyond_parsers = statement.is_beyond_parsers()
         || (!is_everyday(statement) && is_vendor_definition(sql, quoting, refusal.range.start));
     let problem = unpaired.unwrap_or(refusal);
     match dialect {
-        Some(known)
-            if known.has_complete_parser() || is_plainly_broken || is_everyday(statement) =>
-        {
-            Some(problem)
-        }
+        Some(known) if known.has_complete_parser() || is_plainly_broken || is_everyday(statement) => Some(problem),
         _ => (is_plainly_broken || !is_beyond_parsers).then(|| problem.into_warning()),
     }
 }
@@ -132,8 +118,7 @@ fn is_vendor_definition(sql: &str, quoting: Quoting, failed_at: usize) -> bool {
         _ => false,
     };
     failed_at < sql.len()
-        && (retypes_column
-            || words.iter().rev().take(3).any(|word| is_any_of(word, variants::VENDOR_WORDS)))
+        && (retypes_column || words.iter().rev().take(3).any(|word| is_any_of(word, variants::VENDOR_WORDS)))
 }
 
 /// Whether `sql` ends in a way that no statement of any dialect does.
@@ -151,12 +136,7 @@ fn is_everyday(statement: &Statement) -> bool {
 
 /// Passes if one of `dialects` accepts `sql`, and moves that one to the front for the next
 /// statement. Fails with the error of the parser that read furthest.
-fn parse(
-    sql: &str,
-    quoting: Quoting,
-    in_batch: bool,
-    dialects: &mut [SqlDialect],
-) -> Result<(), Problem> {
+fn parse(sql: &str, quoting: Quoting, in_batch: bool, dialects: &mut [SqlDialect]) -> Result<(), Problem> {
     let Err(mut furthest) = parsers::parse(sql, dialects[0], in_batch) else { return Ok(()) };
     let variants: Vec<String> = variants::of(sql, quoting);
     let tried = if sql.len() > HUGE_STATEMENT_BYTES { 4 } else { usize::MAX };

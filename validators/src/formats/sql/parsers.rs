@@ -92,8 +92,7 @@ fn general_error(sql: &str, dialect: &str, in_batch: bool) -> Option<Problem> {
     let position = || {
         let (line, column) = message.rsplit_once(" at Line: ")?.1.split_once(", Column: ")?;
         let start = line_start(sql, line.parse().ok()?);
-        let (column, _) =
-            sql[start..].char_indices().nth(column.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let (column, _) = sql[start..].char_indices().nth(column.parse::<usize>().ok()?.checked_sub(1)?)?;
         Some(start + column)
     };
     Some(unexpected(sql, position().unwrap_or(if message.contains("EOF") { sql.len() } else { 0 })))

@@ -94,20 +94,14 @@ impl Script {
         let mut lexer = lexer::tokens(text, quoting);
         lexer.confines_strings = true;
         let confined = Self::read(text, lexer);
-        let lone_quotes =
-            confined.statements.iter().filter(|statement| statement.lone_quote.is_some());
-        if confined.unclosed.is_none() && (1..=3).contains(&lone_quotes.count()) {
-            confined
-        } else {
-            script
-        }
+        let lone_quotes = confined.statements.iter().filter(|statement| statement.lone_quote.is_some());
+        if confined.unclosed.is_none() && (1..=3).contains(&lone_quotes.count()) { confined } else { script }
     }
 
     fn read<'a>(text: &'a str, lexer: Lexer<'a>) -> Self {
         let has_line = |wanted: fn(&str) -> bool| text.lines().any(|line| wanted(line.trim()));
         let script = Self { has_batches: has_line(is_go), ..Self::default() };
-        let has_terminator_lines =
-            script.has_batches || has_line(|line| line == "/") && text.contains(';');
+        let has_terminator_lines = script.has_batches || has_line(|line| line == "/") && text.contains(';');
         let mut splitter = Splitter { text, lexer, script, has_terminator_lines };
         while let Some(first) = splitter.lexer.next() {
             if !splitter.skip_client_command(&first) {
@@ -120,8 +114,7 @@ impl Script {
 
 fn is_go(line: &str) -> bool {
     let is_count = |rest: &str| rest.bytes().all(|b| b.is_ascii_digit() || b" \t;".contains(&b));
-    line.split_at_checked(2)
-        .is_some_and(|(word, rest)| word.eq_ignore_ascii_case("go") && is_count(rest))
+    line.split_at_checked(2).is_some_and(|(word, rest)| word.eq_ignore_ascii_case("go") && is_count(rest))
 }
 
 impl<'a> Splitter<'a> {
@@ -167,23 +160,15 @@ impl<'a> Splitter<'a> {
 
     /// The rows after `COPY … FROM stdin` run to a line that holds `\.`.
     fn skip_copied_rows(&mut self, command: Range<usize>) {
-        let words =
-            || self.text[command.clone()].split_whitespace().map(|word| word.trim_end_matches(';'));
-        let reads_rows = words()
-            .zip(words().skip(1))
-            .any(|(a, b)| is_any_of(a, &["FROM"]) && is_any_of(b, &["STDIN"]));
+        let words = || self.text[command.clone()].split_whitespace().map(|word| word.trim_end_matches(';'));
+        let reads_rows = words().zip(words().skip(1)).any(|(a, b)| is_any_of(a, &["FROM"]) && is_any_of(b, &["STDIN"]));
         if reads_rows {
-            self.lexer.at =
-                lines::past(self.text, command.end - 1, "\n\\.").unwrap_or(self.text.len());
+            self.lexer.at = lines::past(self.text, command.end - 1, "\n\\.").unwrap_or(self.text.len());
         }
     }
 
     fn read_statement(&mut self, first: Token) {
-        let verb = if first.kind == Kind::Word {
-            self.spelt(&first).to_ascii_uppercase()
-        } else {
-            String::new()
-        };
+        let verb = if first.kind == Kind::Word { self.spelt(&first).to_ascii_uppercase() } else { String::new() };
         let start = first.range.start;
         let mut statement = Statement { range: start..start, verb, ..Statement::default() };
         let mut shape = match statement.verb.as_str() {
@@ -205,16 +190,12 @@ impl<'a> Splitter<'a> {
             if token.kind == Kind::LoneQuote {
                 statement.lone_quote.get_or_insert(token.range.clone());
             }
-            let holds_semicolons =
-                depth > 0 || (shape == Shape::Compound && self.has_terminator_lines);
+            let holds_semicolons = depth > 0 || (shape == Shape::Compound && self.has_terminator_lines);
             if word == self.lexer.delimiter && (word != ";" || !holds_semicolons) {
                 break;
             }
             // psql's `\gset` and the like send the statement too.
-            if word == "\\"
-                || self.is_terminator_line(&token)
-                    && (word != "/" || self.may_end_at_slash(&statement))
-            {
+            if word == "\\" || self.is_terminator_line(&token) && (word != "/" || self.may_end_at_slash(&statement)) {
                 self.skip_line();
                 break;
             }
@@ -249,10 +230,7 @@ impl<'a> Splitter<'a> {
     fn may_end_at_slash(&self, statement: &Statement) -> bool {
         self.text[statement.range.clone()].ends_with(';')
             || self.peek().is_empty()
-            || is_any_of(
-                self.peek(),
-                &["CREATE", "ALTER", "DROP", "INSERT", "BEGIN", "DECLARE", "GRANT", "COMMIT"],
-            )
+            || is_any_of(self.peek(), &["CREATE", "ALTER", "DROP", "INSERT", "BEGIN", "DECLARE", "GRANT", "COMMIT"])
     }
 
     /// What the next word of a `CREATE` or `ALTER` tells.
@@ -294,9 +272,7 @@ impl<'a> Splitter<'a> {
             // The `CASE` of `END CASE` is about to count as an opener.
             if ends_uncounted { 0 } else { -1 - isize::from(is_any_of(self.peek(), &["CASE"])) }
         } else {
-            isize::from(
-                is_any_of(word, &["CASE"]) || (is_any_of(word, &["BEGIN"]) && self.opens_block()),
-            )
+            isize::from(is_any_of(word, &["CASE"]) || (is_any_of(word, &["BEGIN"]) && self.opens_block()))
         }
     }
 }

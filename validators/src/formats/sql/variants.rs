@@ -72,8 +72,7 @@ fn bind(sql: &str, tokens: &[Token], value: &str) -> String {
                 _ => value,
             };
             // Padding keeps the offsets, and a name that is part of a longer one stays joined.
-            let padding = if value == "p" { "_" } else { " " }
-                .repeat(spelt.len().saturating_sub(value.len()));
+            let padding = if value == "p" { "_" } else { " " }.repeat(spelt.len().saturating_sub(value.len()));
             bound.extend([&sql[copied..token.range.start], value, &padding]);
             copied = token.range.end;
         }
@@ -84,13 +83,10 @@ fn bind(sql: &str, tokens: &[Token], value: &str) -> String {
 
 fn without_vendor_clauses(sql: &str, tokens: &[Token]) -> String {
     let mut plain = sql.as_bytes().to_vec();
-    let is_definition = |first: &Token| {
-        crate::classify::is_any_of(&sql[first.range.clone()], &["CREATE", "ALTER", "DROP"])
-    };
+    let is_definition =
+        |first: &Token| crate::classify::is_any_of(&sql[first.range.clone()], &["CREATE", "ALTER", "DROP"]);
     for start in (0..tokens.len()).filter(|_| is_definition(&tokens[0])) {
-        for length in
-            VENDOR_CLAUSES.iter().filter_map(|clause| matched(clause, sql, &tokens[start..]))
-        {
+        for length in VENDOR_CLAUSES.iter().filter_map(|clause| matched(clause, sql, &tokens[start..])) {
             lines::blank(&mut plain, tokens[start].range.end..tokens[start + length - 1].range.end);
         }
     }
