@@ -1,35 +1,30 @@
 //! Lines and runs of bytes.
 //!
-//! Invariant: a question about a line costs a binary search and never a scan, so that many edits
+//! Invariant: a question about a line costs a look-up and never a scan of it, so that many edits
 //! to a file of one long line stay cheap.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use crate::text;
 
-/// The lines of a text by offset, indexed when they are first needed.
+/// The lines of a text by offset.
 pub struct Lines<'t> {
     text: &'t [u8],
-    index: OnceLock<text::Lines>,
+    index: text::Lines<'t>,
 }
 
 impl<'t> Lines<'t> {
     pub fn new(text: &'t [u8]) -> Self {
-        Self { text, index: OnceLock::new() }
-    }
-
-    fn index(&self) -> &text::Lines {
-        self.index.get_or_init(|| text::Lines::new(self.text))
+        Self { text, index: text::Lines::new(text) }
     }
 
     /// The number of the line that holds `offset`, from 1.
     pub fn number(&self, offset: usize) -> usize {
-        self.index().number(offset)
+        self.index.number(offset)
     }
 
     pub fn start(&self, offset: usize) -> usize {
-        self.index().start(self.number(offset))
+        self.index.start(self.number(offset))
     }
 
     /// Where the line's newline is.
@@ -40,7 +35,7 @@ impl<'t> Lines<'t> {
 
     /// Where the next line starts.
     pub fn next(&self, offset: usize) -> usize {
-        self.index().start(self.number(offset) + 1)
+        self.index.start(self.number(offset) + 1)
     }
 
     pub fn column(&self, offset: usize) -> usize {
