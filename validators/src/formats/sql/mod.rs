@@ -13,7 +13,7 @@ use std::ops::Range;
 
 pub use dialect::SqlDialect;
 
-use self::lexer::Quoting;
+use self::lexer::{Kind, Quoting};
 use self::script::{Script, Statement};
 use crate::classify::is_any_of;
 use crate::registry::{Language, Templating};
@@ -39,6 +39,10 @@ fn scan(source: &Source) -> Scan {
     let quotings = source.sql_dialect.map_or(Quoting::ALL.to_vec(), |dialect| vec![dialect.quoting()]);
     let mut readings: Vec<(Script, Scan)> = Vec::new();
     for quoting in quotings {
+        // Read without dollar quotes, a routine that lost one would pass.
+        if !readings.is_empty() && matches!(quoting, Quoting::Mysql | Quoting::Plain) && has_dollar_body(source.text) {
+            continue;
+        }
         let script = Script::split(source.text, quoting);
         if readings.iter().all(|(earlier, ..)| *earlier != script) {
             let scan = check_script(source, &script, quoting);
@@ -56,17 +60,30 @@ fn scan(source: &Source) -> Scan {
         .unwrap_or_default()
 }
 
+/// Whether a routine's body opens with `$$` or `$tag$`.
+fn has_dollar_body(text: &str) -> bool {
+    let mut previous = "";
+    lexer::tokens(text, Quoting::Postgres).any(|token| {
+        let spelt = &text[token.range];
+        let before = std::mem::replace(&mut previous, spelt);
+        matches!(token.kind, Kind::Quoted | Kind::Unclosed)
+            && spelt.starts_with('$')
+            && is_any_of(before, &["AS", "DO"])
+    })
+}
+
 fn check_script(source: &Source, script: &Script, quoting: Quoting) -> Scan {
     let mut scan = Scan::default();
     let mut dialects: Vec<SqlDialect> =
         source.sql_dialect.map_or_else(|| SqlDialect::all().collect(), |dialect| vec![dialect]);
+    let in_batch = script.has_batches || source.sql_dialect.is_some_and(|dialect| dialect.name() == "mssql");
     for statement in &script.statements {
         let Range { start, end } = statement.range;
         let sql = &source.text[start..end];
         let problem = match statement.lone_quote.clone() {
             Some(quote) => Some(Problem::syntax(quote, "a quote on this line has no partner")),
             None if sql.len() > MAX_STATEMENT_BYTES => None,
-            None => match parse(sql, quoting, script.has_batches, &mut dialects) {
+            None => match parse(sql, quoting, in_batch, &mut dialects) {
                 Ok(()) => continue,
                 Err(error) => weigh(error, sql, statement, quoting, source.sql_dialect).map(|problem| {
                     let shift = |at: usize| end.min(start + at);
@@ -99,11 +116,14 @@ fn weigh(
     let never_ends = || Problem::syntax(lines::token(sql, 0), "a block in this statement lacks its `END`");
     let unpaired = unpaired_parenthesis(sql, quoting).or_else(|| statement.has_open_block.then(never_ends));
     let is_plainly_broken = unpaired.is_some() || is_cut_short(sql);
+    let is_vendor_phrase = variants::is_vendor_phrase(sql, quoting, refusal.range.start);
     let is_beyond_parsers = statement.is_beyond_parsers()
+        || is_vendor_phrase
         || (!is_everyday(statement) && is_vendor_definition(sql, quoting, refusal.range.start));
     let problem = unpaired.unwrap_or(refusal);
+    let is_sure = is_plainly_broken || (is_everyday(statement) && !is_vendor_phrase);
     match dialect {
-        Some(known) if known.has_complete_parser() || is_plainly_broken || is_everyday(statement) => Some(problem),
+        Some(known) if known.has_complete_parser() || is_sure => Some(problem),
         _ => (is_plainly_broken || !is_beyond_parsers).then(|| problem.into_warning()),
     }
 }

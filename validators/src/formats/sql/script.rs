@@ -28,6 +28,8 @@ const SPECIALIST_VERBS: &[&str] = &[
     "EXEC", "EXECUTE", "PREPARE", "DEALLOCATE", "SET", "SHOW", "GRANT", "REVOKE", "DENY", "LOCK",
     "UNLOCK", "FLUSH", "OPTIMIZE", "REPAIR", "CHECK", "ANALYZE", "LOAD", "INSTALL", "BACKUP",
     "RESTORE", "DBCC", "BULK", "SYSTEM", "RENAME", "PUT", "GET", "UNLOAD", "EXPORT", "MSCK", "USE",
+    "CHECKSUM", "CHANGE", "STOP", "XA", "SIGNAL", "PURGE", "HANDLER", "RECONFIGURE", "SAVE", "ENABLE",
+    "DISABLE", "CHECKPOINT", "GOTO", "UNDROP",
 ];
 
 #[derive(Default, PartialEq, Eq)]

@@ -4,10 +4,11 @@
 //! valid where the statement is broken elsewhere.
 
 use super::lexer::{self, Kind, Quoting, Token};
+use crate::classify::is_any_of;
 use crate::lines;
 
 /// Clauses that no parser here knows, after the word that must come before them. `_` is any
-/// token, and `()` is any group.
+/// token but `FROM` or `SET`, and `()` is any group.
 const VENDOR_CLAUSES: &[&str] = &[
     // MySQL
     ") BINARY",
@@ -47,6 +48,40 @@ pub(super) const VENDOR_WORDS: &[&str] = &[
     "REFERENCING", "DICTIONARY", "DATABASE",
 ];
 
+/// Phrases of everyday statements that their database reads and its parser here does not.
+#[rustfmt::skip]
+const VENDOR_PHRASES: &[&str] = &[
+    // MySQL
+    "LOCK IN SHARE", "INTO OUTFILE", "INTO DUMPFILE", "LIMIT _ INTO", "UPDATE _ ,", "UPDATE _ _ ,",
+    "UPDATE _ AS _ ,", "DELETE _ . *", "MOD", "SOUNDS LIKE", "CHARACTER SET", "CHARSET", "USING _ )",
+    "SELECT !", "WHERE !", "AND !", "OR !", "( !", "GROUP BY _ ASC", "GROUP BY _ DESC", "YEAR_MONTH",
+    "DAY_HOUR", "DAY_MINUTE", "DAY_SECOND", "HOUR_MINUTE", "HOUR_SECOND", "MINUTE_SECOND", "LONG VARCHAR",
+    "NATIONAL", "SYSTEM VERSIONING", "WITH CHECK OPTION", "PARTITION BY RANGE", "PARTITION BY LIST",
+    "PARTITION BY KEY", "PARTITION BY LINEAR", "START SLAVE", "START REPLICA", "DO _ ()",
+    // SQL Server
+    "OPTION ()", "DELETE TOP", "DELETE _ WHERE", "+ =", "- =", "* =", "/ =", "EXEC", "EXECUTE",
+    "FOR SYSTEM_TIME", "HASH JOIN", "LOOP JOIN", "MERGE JOIN", "NEXT VALUE FOR", "WITH ( TABLOCK",
+    "MERGE _ WITH ()", "WITH ( ROWLOCK", "SPARSE", "PERSISTED", "SCHEMABINDING", "UPDATE STATISTICS _",
+    "TRAN _", "TRANSACTION _",
+    // Oracle
+    "ORDER SIBLINGS", "KEEP ()", "INSERT ALL INTO", "INSERT FIRST WHEN", "NUMBER ( *", "BYTE )", "LOCAL TIME ZONE",
+    "PCTFREE", "STORAGE ()", "NOLOGGING", "SEGMENT CREATION", "ORGANIZATION INDEX", ") TABLESPACE",
+    "FORCE VIEW", "FORCE EDITIONABLE", "WITH READ ONLY",
+    // Snowflake
+    "SAMPLE ()",
+];
+
+/// Whether a vendor's phrase holds the token at which a parse failed, or ends just before it.
+pub(super) fn is_vendor_phrase(sql: &str, quoting: Quoting, failed_at: usize) -> bool {
+    const LONGEST: usize = 5;
+    let tokens: Vec<Token> = lexer::tokens(sql, quoting).collect();
+    let failed = tokens.partition_point(|token| token.range.start < failed_at);
+    (failed.saturating_sub(LONGEST)..=failed).any(|start| {
+        let mut lengths = VENDOR_PHRASES.iter().filter_map(|phrase| matched(phrase, sql, &tokens[start..]));
+        lengths.any(|length| start + length >= failed)
+    })
+}
+
 pub(super) fn of(sql: &str, quoting: Quoting) -> Vec<String> {
     let tokens: Vec<Token> = lexer::tokens(sql, quoting).collect();
     let mut variants: Vec<String> = Vec::new();
@@ -83,8 +118,7 @@ fn bind(sql: &str, tokens: &[Token], value: &str) -> String {
 
 fn without_vendor_clauses(sql: &str, tokens: &[Token]) -> String {
     let mut plain = sql.as_bytes().to_vec();
-    let is_definition =
-        |first: &Token| crate::classify::is_any_of(&sql[first.range.clone()], &["CREATE", "ALTER", "DROP"]);
+    let is_definition = |first: &Token| is_any_of(&sql[first.range.clone()], &["CREATE", "ALTER", "DROP"]);
     for start in (0..tokens.len()).filter(|_| is_definition(&tokens[0])) {
         for length in VENDOR_CLAUSES.iter().filter_map(|clause| matched(clause, sql, &tokens[start..])) {
             lines::blank(&mut plain, tokens[start].range.end..tokens[start + length - 1].range.end);
@@ -105,7 +139,8 @@ fn matched(clause: &str, sql: &str, tokens: &[Token]) -> Option<usize> {
         };
         let fits = match wanted {
             "()" => word == "(" && words.any(&mut closes_group),
-            _ => wanted == "_" || wanted.eq_ignore_ascii_case(word),
+            "_" => !is_any_of(word, &["FROM", "SET"]),
+            _ => wanted.eq_ignore_ascii_case(word),
         };
         if !fits {
             return None;
