@@ -106,7 +106,11 @@ pub(crate) fn of(gate: &Gate, text: &Text, scan: &Scan) -> Option<Disguise> {
     let foreign = binary(text.bytes).or_else(|| link_target(gate.subject, text.as_str()));
     foreign.map(Disguise::foreign).or_else(|| (gate.format.0.disguise)(gate.subject, text.as_str())).or_else(|| {
         let has_conflict = scan.problems.iter().any(|p| p.code == Code::ConflictMarker);
-        if has_conflict { None } else { as_template(gate, text.as_str(), scan) }
+        if has_conflict {
+            None
+        } else {
+            as_site_source(gate.subject, text.as_str()).or_else(|| as_template(gate, text.as_str(), scan))
+        }
     })
 }
 
@@ -133,6 +137,14 @@ fn link_target(subject: &Subject, text: &str) -> Option<&'static str> {
     let is_link =
         text.len() < 1024 && text.contains('/') && text.chars().all(is_path_char) && has_extension(text, &[extension]);
     is_link.then_some("a symbolic link stored as text")
+}
+
+/// Jekyll and its kin render a feed, a script or an index that starts with front matter.
+fn as_site_source(subject: &Subject, text: &str) -> Option<Disguise> {
+    let is_served = has_extension(subject.path, &["js", "json", "webmanifest", "xml", "rss", "svg", "xsl", "xslt"]);
+    let mut fences = text.lines().map(|line| line.trim_end() == "---");
+    let has_front_matter = is_served && fences.next()? && fences.any(|is_fence| is_fence);
+    has_front_matter.then(|| Disguise::fragment("a template with front matter"))
 }
 
 fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {

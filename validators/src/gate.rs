@@ -7,7 +7,7 @@ use crate::change::{self, Change};
 use crate::disguise::{self, Edit};
 use crate::history::History;
 use crate::scan::{self, Scan, Text};
-use crate::{Code, Format, Problem, Subject, Verdict, compare};
+use crate::{Code, Format, Problem, Subject, Verdict, compare, invisible};
 
 /// Bytes parsed again to list further errors, as a courtesy.
 const LISTING_BUDGET: usize = 4 << 20;
@@ -40,7 +40,8 @@ impl<'a> Gate<'a> {
         if glance.stopped.is_some() { self.scan(text, budget) } else { glance }
     }
 
-    fn checked(&self, problems: Vec<Problem>, unchecked_from: Option<usize>) -> Verdict {
+    fn checked(&self, text: &Text, mut problems: Vec<Problem>, unchecked_from: Option<usize>) -> Verdict {
+        invisible::point_out(text.as_str(), &mut problems);
         Verdict::Checked { format: self.format, problems, unchecked_from }
     }
 
@@ -57,7 +58,7 @@ impl<'a> Gate<'a> {
             return skipped(disguise.reason);
         }
         let scan = self.complete(text, glance, LISTING_BUDGET);
-        self.checked(scan.problems, scan.stopped)
+        self.checked(text, scan.problems, scan.stopped)
     }
 
     pub fn judge(&self, old: Option<&[u8]>, new: &[u8], changes: &[Change]) -> Verdict {
@@ -67,7 +68,7 @@ impl<'a> Gate<'a> {
         let new = Text::new(new);
         let glance = self.glance(&new);
         if glance.is_clean() {
-            return self.checked(Vec::new(), glance.unchecked_from(changes));
+            return self.checked(&new, Vec::new(), glance.unchecked_from(changes));
         }
         // Filling an empty file, or replacing a pointer, is as good as creating the file.
         let is_filled = |old: &[u8]| old.trim_ascii().is_empty() && !new.bytes.trim_ascii().is_empty();
@@ -114,7 +115,7 @@ impl<'a> Gate<'a> {
         }
         // An edit inside what was passed over is unchecked, which matters if it passes.
         let passes = problems.iter().all(|problem| problem.preexisting || !problem.is_error());
-        self.checked(problems, if passes { after.unchecked_from(changes) } else { after.stopped })
+        self.checked(new, problems, if passes { after.unchecked_from(changes) } else { after.stopped })
     }
 
     /// For each new problem, a change whose undoing removes it and brings no other problem back.

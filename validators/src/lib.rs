@@ -24,6 +24,7 @@ mod elements;
 mod formats;
 mod gate;
 mod history;
+mod invisible;
 mod keys;
 mod lines;
 mod problem;

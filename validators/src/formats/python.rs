@@ -72,7 +72,12 @@ fn parse_as(text: &str, mode: Mode) -> Attempt {
         return Some(Stop::at(problem)).into();
     }
     let mut rules = CompilerRules::default();
-    parsed.syntax().as_module().into_iter().for_each(|module| rules.visit_body(&module.body));
+    if let Some(module) = parsed.syntax().as_module() {
+        let is_docstring =
+            |statement: &Stmt| statement.as_expr_stmt().is_some_and(|s| s.value.is_string_literal_expr());
+        let code = &module.body[usize::from(module.body.first().is_some_and(is_docstring))..];
+        rules.visit_body(&code[code.iter().take_while(|statement| is_future_import(statement)).count()..]);
+    }
     let mut problems = rules.problems;
     problems.extend(
         rules
@@ -83,8 +88,14 @@ fn parse_as(text: &str, mode: Mode) -> Attempt {
     Attempt { problems, stop: None }
 }
 
+fn is_future_import(statement: &Stmt) -> bool {
+    let import = statement.as_import_from_stmt().filter(|import| import.level == 0);
+    import.is_some_and(|import| import.module.as_deref() == Some("__future__"))
+}
+
 #[derive(Clone, Copy, Default)]
 struct Context {
+    in_class: bool,
     in_function: bool,
     in_loop: bool,
     /// Top-level `await` is left alone, since notebooks and some runtimes allow it.
@@ -109,10 +120,13 @@ impl CompilerRules {
 
     fn require(&mut self, holds: bool, node: TextRange, keyword: &str, place: &str) {
         if !holds {
-            let start = usize::from(node.start());
-            let message = format!("`{keyword}` outside {place}");
-            self.problems.push(Problem::syntax(start..start + keyword.len(), message));
+            self.report(node, keyword, format!("`{keyword}` outside {place}"));
         }
+    }
+
+    fn report(&mut self, node: TextRange, keyword: &str, message: impl Into<String>) {
+        let start = usize::from(node.start());
+        self.problems.push(Problem::syntax(start..start + keyword.len(), message.into()));
     }
 
     fn require_distinct<'a>(&mut self, names: impl Iterator<Item = &'a Identifier>) {
@@ -129,18 +143,40 @@ impl CompilerRules {
 
 impl<'a> Visitor<'a> for CompilerRules {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
-        let Context { in_function, in_loop, .. } = self.context;
+        let Context { in_class, in_function, in_loop, forbids_await } = self.context;
         match statement {
             Stmt::FunctionDef(function) => {
                 function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 self.visit_parameters(&function.parameters);
-                let context = Context { in_function: true, in_loop: false, forbids_await: !function.is_async };
+                let context = Context { in_function: true, forbids_await: !function.is_async, ..Context::default() };
                 return self.within(context, |rules| rules.visit_body(&function.body));
             }
             Stmt::ClassDef(class) => {
-                return self.within(Context::default(), |rules| rules.visit_body(&class.body));
+                return self
+                    .within(Context { in_class: true, ..Context::default() }, |rules| rules.visit_body(&class.body));
             }
-            Stmt::For(node) => return self.visit_loop(&node.iter, &node.body, &node.orelse),
+            Stmt::For(node) => {
+                self.require(!(node.is_async && forbids_await), node.range(), "async for", "an async function");
+                return self.visit_loop(&node.iter, &node.body, &node.orelse);
+            }
+            Stmt::With(node) => {
+                self.require(!(node.is_async && forbids_await), node.range(), "async with", "an async function");
+            }
+            Stmt::Nonlocal(node) => self.require(in_function || in_class, node.range(), "nonlocal", "a function"),
+            Stmt::ImportFrom(node) if is_future_import(statement) => {
+                self.report(node.range(), "from", "`from __future__` must come before all other code");
+            }
+            Stmt::ImportFrom(node)
+                if (in_function || in_class) && node.names.iter().any(|alias| &alias.name == "*") =>
+            {
+                self.report(node.range(), "from", "`import *` belongs at the top level");
+            }
+            Stmt::Try(node) => {
+                let earlier = node.handlers.iter().rev().skip(1).filter_map(|handler| handler.as_except_handler());
+                for bare in earlier.filter(|handler| handler.type_.is_none()) {
+                    self.report(bare.range(), "except", "a bare `except:` must be the last");
+                }
+            }
             Stmt::While(node) => return self.visit_loop(&node.test, &node.body, &node.orelse),
             Stmt::Return(node) => self.require(in_function, node.range(), "return", "a function"),
             Stmt::Break(node) => self.require(in_loop, node.range(), "break", "a loop"),

@@ -70,7 +70,8 @@ fn scan_either(source: &Source) -> Scan {
 }
 
 fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {
-    let reason = if is_named(subject.path, &["yarn.lock"]) && !text.contains("\n__metadata:") {
+    let reason = if is_named(subject.path, &["yarn.lock"]) && !text.lines().any(|line| line.starts_with("__metadata:"))
+    {
         "a version 1 Yarn lockfile"
     } else if text.starts_with("%YAML") && text.contains("\n%TAG !u! tag:unity3d.com") {
         "a Unity asset"

@@ -3,6 +3,8 @@
 //! Invariant: a file passes if it parses in any mode that its extension allows. Early errors, such
 //! as a name declared twice, count; types are never checked.
 
+mod rules;
+
 use oxc_allocator::Allocator;
 use oxc_diagnostics::{OxcDiagnostic, Severity};
 use oxc_parser::{ParseOptions, Parser};
@@ -43,7 +45,7 @@ pub(super) static TSX: Language =
 pub(super) static JAVASCRIPT: Language = Language {
     extensions: &["js", "jsx", "mjs", "cjs"],
     interpreters: &["node", "nodejs", "zx"],
-    disguise: as_flow,
+    disguise: |subject, text| as_flow(subject, text).or_else(|| as_preprocessed(text)),
     ..language("javascript", |source| scan(source, SourceType::jsx()))
 };
 
@@ -95,6 +97,14 @@ fn as_flow(subject: &Subject, text: &str) -> Option<Disguise> {
     is_flow.then(|| Disguise::superset("typed with Flow", &LEXICON))
 }
 
+/// QML, ExtendScript and the C preprocessor add lines of their own to JavaScript.
+fn as_preprocessed(text: &str) -> Option<Disguise> {
+    const DIRECTIVES: [&str; 8] =
+        [".pragma library", ".import ", "#include ", "#target ", "#if ", "#ifdef ", "#ifndef ", "#define "];
+    let has_directive = text.lines().any(|line| DIRECTIVES.iter().any(|directive| line.starts_with(directive)));
+    has_directive.then(|| Disguise::fragment("JavaScript with preprocessor lines"))
+}
+
 /// What comes before the first code, a shebang and a `use` directive included.
 fn leading_comments(text: &str) -> &str {
     let mut rest = text.trim_start();
@@ -128,18 +138,17 @@ fn scan(source: &Source, language: SourceType) -> Scan {
 
 fn parse(text: &str, mode: SourceType) -> Attempt {
     let allocator = Allocator::default();
-    let options = ParseOptions {
-        parse_regular_expression: true,
-        allow_return_outside_function: true,
-        allow_v8_intrinsics: true,
-        ..ParseOptions::default()
-    };
+    let options = ParseOptions { parse_regular_expression: true, allow_v8_intrinsics: true, ..ParseOptions::default() };
     let parsed = Parser::new(&allocator, text, mode).with_options(options).parse();
     if parsed.is_flow_language && text.contains("@flow") {
         // The pragma makes the parser report that in place of the real error.
         return parse(&text.replace("@flow", "_flow"), mode);
     }
-    let mut problems: Vec<Problem> = parsed.diagnostics.iter().filter_map(describe).collect();
+    let kind = if parsed.panicked { mode } else { parsed.program.source_type };
+    let counts = |diagnostic: &&OxcDiagnostic| !rules::is_excused(diagnostic, kind);
+    // The error that the parser gave up at is its last, and has no excuse.
+    let (passed, fatal) = parsed.diagnostics.split_at(parsed.diagnostics.len().saturating_sub(parsed.panicked.into()));
+    let mut problems: Vec<Problem> = passed.iter().filter(counts).chain(fatal).filter_map(describe).collect();
     // The lexer skips the rest of the text after these, whether or not the parser gives up.
     let is_lexical = |p: &Problem| ["unterminated", "invalid Character"].iter().any(|s| p.message.starts_with(s));
     let lexical = problems.iter().position(is_lexical);
@@ -148,21 +157,21 @@ fn parse(text: &str, mode: SourceType) -> Attempt {
         let fatal = problems.pop().unwrap_or_else(|| Problem::syntax(0..0, "unexpected token"));
         return Attempt { problems, stop: Some(Stop::at(fatal)) };
     }
-    let semantic = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program);
-    problems.extend(semantic.diagnostics.iter().filter_map(describe));
-    // Node wraps a CommonJS file in a function; a module has no such excuse.
-    if parsed.program.source_type.is_module() {
-        problems.extend(top_level_returns(&parsed.program));
+    // A declaration file never runs, so only the type checker cares what its names mean.
+    if !kind.is_typescript_definition() {
+        // `oxc` holds only JavaScript to the rules of modules.
+        let may_nest = kind.is_typescript() && rules::may_nest_declarations(&parsed.program);
+        let builder = SemanticBuilder::new().with_check_syntax_error(true).with_build_nodes(may_nest);
+        let built = builder.build(&parsed.program);
+        problems.extend(built.diagnostics.iter().filter(counts).filter_map(describe));
+        if may_nest {
+            problems.extend(rules::nested_declarations(built.semantic.nodes()));
+        }
+        if kind.is_typescript() && kind.is_module() {
+            problems.extend(rules::repeated_definitions(&parsed.program));
+        }
     }
     Attempt { problems, stop: None }
-}
-
-fn top_level_returns<'a>(program: &'a oxc_ast::ast::Program) -> impl Iterator<Item = Problem> + 'a {
-    program.body.iter().filter_map(|statement| {
-        let oxc_ast::ast::Statement::ReturnStatement(statement) = statement else { return None };
-        let start = statement.span.start as usize;
-        Some(Problem::syntax(start..start + "return".len(), "`return` outside a function"))
-    })
 }
 
 fn describe(diagnostic: &OxcDiagnostic) -> Option<Problem> {
