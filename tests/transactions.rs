@@ -169,6 +169,16 @@ fn one_wrong_operation_in_fifty_is_mended_by_one_field() {
 }
 
 #[test]
+fn a_hunk_is_mended_by_a_retry_and_still_matches_whole_lines() {
+    let sandbox = Sandbox::new([("n.txt", "port: 8080\nport: 80\n")]);
+    let patch = format!("--- a/n.txt\n+++ b/n.txt\n@@ -1 +1 @@\n-prot: 80\n+port: 90 #{}\n", "-".repeat(500));
+    let refusal = sandbox.run("apply --json -", patch).exits(1).json();
+    let amendment = json!({ "index": 0, "old_text": "port: 80", "new_text": "port: 90" });
+    sandbox.run("apply -", json!({ "retry": refusal["retry_id"], "edits": [amendment] }).to_string()).exits(0);
+    assert_eq!(sandbox.read("n.txt"), "port: 8080\nport: 90\n");
+}
+
+#[test]
 fn a_small_or_partly_saved_batch_gets_no_retry() {
     let sandbox = Sandbox::new([("n.txt", "a\n")]);
     assert_eq!(sandbox.apply(json!([replace("n.txt", "zzz", "b")])).json().get("retry_id"), None);

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::resolve::{Kind, Setting, Task, no_change, not_unicode, refuse_placeholder};
+use super::resolve::{Setting, no_change, not_unicode, refuse_placeholder};
+use super::task::{Kind, Task};
 use super::{Vetted, order, too_large};
 use crate::model::{Action, Applied, Code, Order, Refusal, limits};
 use crate::text::{self, Change, Decoded, Document, Encoding, Lines, NotText, Rewritten, fold_endings};

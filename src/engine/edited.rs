@@ -5,7 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::ledger::Ledger;
-use super::resolve::{Found, Resolver, Setting, Task};
+use super::resolve::{Found, Resolver, Setting};
+use super::task::Task;
 use crate::model::{Applied, MatchPolicy, Refusal};
 use crate::text::excerpt::{clip, surroundings};
 use crate::text::{Change, Lines, Splice, spliced, unified};

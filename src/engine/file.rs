@@ -7,8 +7,8 @@ use editgate_validators::{Format, Severity, Subject};
 
 use super::content::{Context, Rewrite, rewrite};
 use super::gate::{Baseline, Gate, skipped};
-use super::resolve::Task;
 use super::route::Strand;
+use super::task::Task;
 use super::{Batch, Content, FileChange, Source};
 use crate::model::{Applied, Code, FileSummary, Refusal, Status, Validation, is_secret};
 use crate::text::{self, Change, narrow, text_of, unified};

@@ -13,6 +13,7 @@ mod order;
 mod resolve;
 mod route;
 mod source;
+mod task;
 mod vet;
 mod watch;
 

@@ -1,171 +1,8 @@
 //! Reads the JSON request, in editgate's field names and in other tools'.
 
-use editgate_validators::{Subject, Verdict};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::text::Lines;
-
-use super::{Action, Controls, Error, Fields, OnError, Operation, Policy, Request, Result, limits};
-
-/// What a caller sends: a batch, or amendments to one that was refused.
-#[derive(Clone, Debug)]
-pub enum Input {
-    /// A whole batch.
-    Request(Request),
-    /// Amendments to a stored batch.
-    Retry(Retry),
-}
-
-/// Changes to a refused batch, which is stored under `id`.
-#[derive(Clone, Debug)]
-pub struct Retry {
-    /// The `retry_id` of the refusal.
-    pub id: String,
-    amendments: Vec<Value>,
-    options: Map<String, Value>,
-    overrides: Vec<Overrides>,
-}
-
-/// Rules from outside a request, such as a command line's. They win over the request's own.
-#[derive(Clone, Debug, Default)]
-pub struct Overrides {
-    /// Write nothing, whatever the request says.
-    pub dry_run: bool,
-    /// What to save when an operation fails.
-    pub on_error: Option<OnError>,
-    /// How strict the gate is.
-    pub validation: Option<Policy>,
-    /// More project checks to run.
-    pub checks: Vec<String>,
-}
-
-impl Overrides {
-    fn apply(self, mut request: Request) -> Request {
-        request.dry_run |= self.dry_run;
-        request.on_error = self.on_error.unwrap_or(request.on_error);
-        request.validation = self.validation.or(request.validation);
-        request.checks.retain(|name| !self.checks.contains(name));
-        request.checks.extend(self.checks);
-        request
-    }
-}
-
-pub(crate) fn parse_json(text: &[u8]) -> Result<Value> {
-    refuse_too_many(text)?;
-    let text = str::from_utf8(text).map_err(|error| {
-        let line = Lines::new(text).number(error.valid_up_to());
-        Error::Request(format!("line {line} is not UTF-8; save the request as UTF-8"))
-    })?;
-    let value = serde_json::from_str(text).map_err(|error| {
-        let advice = if error.is_eof() { "it is cut off, so send it again whole" } else { "it is not valid JSON" };
-        Error::Request(format!("{error}; {advice}"))
-    })?;
-    // The parser keeps the last of two equal keys, which would drop an edit without a word.
-    match Subject::new("request.json").check(text.as_bytes()) {
-        Verdict::Checked { problems, .. } if !problems.is_empty() => {
-            let line = Lines::new(text.as_bytes()).number(problems[0].range.start);
-            Err(Error::Request(format!("line {line}: {}; send each edit as an object of its own", problems[0].message)))
-        }
-        _ => Ok(value),
-    }
-}
-
-/// Counts the operations of a large request without building them, which takes ten times its size.
-fn refuse_too_many(text: &[u8]) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Batch {
-        edits: Vec<IgnoredAny>,
-    }
-    let count = match text.trim_ascii_start() {
-        _ if text.len() < 20 * limits::OPERATIONS => Ok(0),
-        [b'[', ..] => serde_json::from_slice::<Vec<IgnoredAny>>(text).map(|edits| edits.len()),
-        _ => serde_json::from_slice::<Batch>(text).map(|batch| batch.edits.len()),
-    };
-    limits::refuse_operations(count.unwrap_or(0))
-}
-
-impl From<Request> for Input {
-    fn from(request: Request) -> Self {
-        Self::Request(request)
-    }
-}
-
-impl Input {
-    /// Reads a JSON request.
-    pub fn from_json(value: Value) -> Result<Self> {
-        let value = if value.is_array() { Value::Object(Map::from_iter([("edits".into(), value)])) } else { value };
-        let mut fields = named(value)?;
-        let Some(id) = fields.optional("retry")? else { return request(fields).map(Self::Request) };
-        let amendments = fields.list("edits")?.unwrap_or_default();
-        Ok(Self::Retry(Retry { id, amendments, options: fields.into_map(), overrides: Vec::new() }))
-    }
-
-    /// The same input under `overrides`.
-    #[must_use]
-    pub fn with(self, overrides: Overrides) -> Self {
-        match self {
-            Self::Request(request) => Self::Request(overrides.apply(request)),
-            Self::Retry(mut retry) => {
-                retry.overrides.push(overrides);
-                Self::Retry(retry)
-            }
-        }
-    }
-}
-
-impl Retry {
-    /// The stored batch with the amendments made.
-    pub(crate) fn amend(self, stored: Value) -> Result<Request> {
-        let mut batch = Fields::new(stored)?;
-        let mut edits = batch.list("edits")?.unwrap_or_default();
-        let count = edits.len();
-        for (position, amendment) in self.amendments.into_iter().enumerate() {
-            amend_one(&mut edits, count, amendment).map_err(|error| error.within(format!("edits[{position}]")))?;
-        }
-        edits.retain(|edit| !edit.is_null());
-        let mut batch = batch.into_map();
-        batch.extend(self.options.into_iter().filter(|(_, value)| !value.is_null()));
-        batch.insert("edits".into(), edits.into());
-        Ok(self
-            .overrides
-            .into_iter()
-            .fold(request(Fields::new(batch.into())?)?, |request, overrides| overrides.apply(request)))
-    }
-}
-
-fn amend_one(edits: &mut Vec<Value>, count: usize, amendment: Value) -> Result<()> {
-    let mut fields = named(amendment)?;
-    let dropped = fields.optional("drop")?.unwrap_or(false);
-    let Some(index) = fields.optional::<usize>("index")? else {
-        if dropped {
-            return Err(fields.missing("index"));
-        }
-        edits.push(fields.into_map().into());
-        return Ok(());
-    };
-    let Some(Value::Object(edit)) = edits[..count].get_mut(index) else {
-        return Err(Error::Request(format!("the batch has no edit {index}; its indexes run from 0 to {}", count - 1)));
-    };
-    if fields.has("old_text")
-        && let Some(Value::Object(hunk)) = edit.get_mut("hunk")
-    {
-        hunk.remove("other_readings");
-    }
-    // These two exclude each other, so the one that is sent takes the other's place.
-    for (sent, other) in [("occurrence", "replace_all"), ("replace_all", "occurrence")] {
-        if fields.has(sent) {
-            edit.remove(other);
-        }
-    }
-    let sets_value = edit.contains_key("value");
-    edit.extend(fields.into_map().into_iter().filter(|(key, value)| !value.is_null() || key == "value" && sets_value));
-    if dropped {
-        edits[index] = Value::Null;
-    }
-    Ok(())
-}
+use super::{Action, Controls, Error, Fields, Operation, Request, Result, limits};
 
 fn canonical_name(alias: &str) -> Option<&'static str> {
     Some(match alias {
@@ -185,13 +22,13 @@ fn canonical_name(alias: &str) -> Option<&'static str> {
     })
 }
 
-fn named(value: Value) -> Result<Fields> {
+pub fn named(value: Value) -> Result<Fields> {
     let mut fields = Fields::new(value)?;
     fields.rename(canonical_name)?;
     Ok(fields)
 }
 
-fn request(mut fields: Fields) -> Result<Request> {
+pub fn request(mut fields: Fields) -> Result<Request> {
     let mut request = Request {
         dry_run: fields.optional("dry_run")?.unwrap_or_default(),
         on_error: fields.optional("on_error")?.unwrap_or_default(),

@@ -1,5 +1,6 @@
 //! Offsets as lines and columns, and lines as offsets. Both count from 1.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::words::is_space;
@@ -95,4 +96,12 @@ pub fn indentation(line: &[u8]) -> &[u8] {
 /// Whether `text` is nothing but white space.
 pub fn is_blank(text: &[u8]) -> bool {
     text.iter().all(|&byte| is_space(byte))
+}
+
+/// `text` as whole lines: with a final newline, unless it is empty.
+pub fn terminated(mut text: Cow<[u8]>) -> Cow<[u8]> {
+    if text.last().is_some_and(|&last| last != b'\n') {
+        text.to_mut().push(b'\n');
+    }
+    text
 }

@@ -9,7 +9,7 @@ use crate::matcher::{Matcher, Query};
 use crate::model::{Code, MatchPolicy, Refusal};
 use crate::text::excerpt::name_lines;
 use crate::text::words::trimmed;
-use crate::text::{Splice, splices_between};
+use crate::text::{Splice, splices_between, terminated};
 
 impl Resolver<'_> {
     pub(super) fn append(&self, new: &[u8]) -> Found {
@@ -19,7 +19,7 @@ impl Resolver<'_> {
 
     /// Inserts `new` as whole lines at `offset`, which is the start of a line or the end of the text.
     pub(super) fn new_lines_at(&self, offset: usize, new: &[u8]) -> Found {
-        let mut lines = terminated(new);
+        let mut lines = terminated(new.into()).into_owned();
         if !new.is_empty() && self.text[..offset].last().is_some_and(|&last| last != b'\n') {
             lines.insert(0, b'\n');
         }
@@ -53,7 +53,7 @@ impl Resolver<'_> {
         if last > count {
             return Err(self.past_the_end(last.max(line)));
         }
-        let (place, new) = (self.lines().range(line, last), terminated(new));
+        let (place, new) = (self.lines().range(line, last), terminated(new.into()));
         let real = &self.text[place.clone()];
         refuse_placeholder(task, real, &new)?;
         let carried = if guard.is_empty() {
@@ -72,8 +72,8 @@ impl Resolver<'_> {
         guard: &[u8],
         new: Option<&[u8]>,
     ) -> Result<Option<Found>, Miss> {
-        let (real, guard) = (&self.text[place.clone()], terminated(guard));
-        if real == guard {
+        let (real, guard) = (&self.text[place.clone()], terminated(guard.into()));
+        if *real == *guard {
             return Ok(None);
         }
         let words = trimmed(real, 0..real.len());
@@ -112,8 +112,4 @@ impl Resolver<'_> {
         let count = self.lines().count();
         Refusal::new(Code::OutOfRange, format!("line {line} is past the end: the file has {count} lines")).into()
     }
-}
-
-fn terminated(text: &[u8]) -> Vec<u8> {
-    if text.is_empty() || text.ends_with(b"\n") { text.to_vec() } else { [text, b"\n"].concat() }
 }
