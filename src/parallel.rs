@@ -27,7 +27,7 @@ pub fn map_heavy<'a, T: Sync, R: Send>(items: &'a [T], bytes: usize, job: impl F
     let is_worth_it = items.len() >= if bytes < WORTH_A_POOL_BYTES { WORTH_A_POOL_ITEMS } else { 2 };
     match is_worth_it.then(|| POOL.as_ref()).flatten() {
         // Files differ too much in size to be dealt out in large lots.
-        Some(pool) => pool.install(|| items.par_iter().with_max_len(items.len() / 256 + 1).map(job).collect()),
+        Some(pool) => pool.install(|| items.par_iter().with_max_len(items.len() / 2048 + 1).map(job).collect()),
         None => items.iter().map(job).collect(),
     }
 }

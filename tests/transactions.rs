@@ -179,6 +179,20 @@ fn a_hunk_is_mended_by_a_retry_and_still_matches_whole_lines() {
 }
 
 #[test]
+fn a_retry_does_not_use_line_numbers_on_a_file_that_has_changed() {
+    let sandbox = Sandbox::new([("n.txt", "1\n2\n")]);
+    let edits =
+        json!([{ "path": "n.txt", "action": "delete_lines", "line": 2 }, replace("n.txt", "zzz", &"x".repeat(500))]);
+    let retry =
+        json!({ "retry": sandbox.apply(edits).exits(1).json()["retry_id"], "edits": [{ "index": 1, "drop": true }] });
+    sandbox.write("n.txt", "0\n1\n2\n");
+    assert_eq!(sandbox.run("apply --json -", retry.to_string()).exits(1).json()["rejected"][0]["code"], "stale");
+    sandbox.write("n.txt", "1\n2\n");
+    sandbox.run("apply -", retry.to_string()).exits(0);
+    assert_eq!(sandbox.read("n.txt"), "1\n");
+}
+
+#[test]
 fn a_small_or_partly_saved_batch_gets_no_retry() {
     let sandbox = Sandbox::new([("n.txt", "a\n")]);
     assert_eq!(sandbox.apply(json!([replace("n.txt", "zzz", "b")])).json().get("retry_id"), None);

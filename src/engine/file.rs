@@ -61,7 +61,7 @@ impl<'a> EditedFile<'a> {
             &tasks,
         );
         let changed =
-            || Refusal::new(Code::Stale, "the file's SHA-256 is not expect_sha256, so it has changed; read it again");
+            || Refusal::new(Code::Stale, "the file has changed since this edit was made for it; read it again");
         refused.extend(stale.iter().map(|task| (task.index, changed())));
         applied.iter_mut().for_each(|applied| path.clone_into(&mut applied.path));
 

@@ -6,6 +6,7 @@
 mod claims;
 mod content;
 mod edited;
+mod fallout;
 mod file;
 mod gate;
 mod ledger;
@@ -90,10 +91,11 @@ impl Batch<'_> {
                 let first = refused.iter().map(|(index, _)| *index).chain(invalid.iter().map(first_fault)).min();
                 is_active[first.unwrap_or(0)..].fill(false);
             }
-            for index in
-                refused.iter().map(|(index, _)| index).chain(invalid.iter().flat_map(|file| &file.strand.operations))
-            {
-                is_active[*index] = false;
+            let gated = || invalid.iter().flat_map(|file| &file.strand.operations).copied();
+            refused.iter().map(|(index, _)| *index).chain(gated()).for_each(|index| is_active[index] = false);
+            if request.on_error != OnError::Abort {
+                let fallen = fallout::fallout(&request.edits, self.targets, &refused, gated());
+                refused.extend(fallen.into_iter().filter(|(index, _)| std::mem::take(&mut is_active[*index])));
             }
             outcome.rejected.extend(refused.into_iter().map(|(index, refusal)| self.rejection(index, refusal)));
             if request.on_error == OnError::Abort {

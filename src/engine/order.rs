@@ -15,7 +15,8 @@ use super::watch::Watch;
 use crate::matcher::Texts;
 use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
 
-/// After this many refusals in a file, the later ones get no suggestion and no tolerant second look.
+/// After this many refusals in a file, the later ones get no suggestion, and a second look only
+/// if their text has been written.
 const THOROUGH_REFUSALS: usize = 25;
 
 /// Runs `tasks` on `view`. `texts` has the old and new text of each.
@@ -72,7 +73,7 @@ struct Keys {
 struct Run<'a> {
     order: Order,
     as_read: Resolver<'a>,
-    watch: Watch<'a>,
+    watch: Watch,
     ledger: Ledger,
     claims: Claims,
     keys: Keys,
@@ -159,19 +160,29 @@ impl Run<'_> {
         self.keys.has_removed && key.contains(|c: char| c.is_ascii_digit())
     }
 
+    /// Whether an earlier operation may have written another match. The watch sees neither a near
+    /// one, nor one without its pasted line numbers.
+    fn may_be_written(&self, texts: &Texts, found: &Found) -> bool {
+        found.rung == MatchPolicy::BoundedLevenshtein || found.note.is_some() || self.watch.saw(&texts.0)
+    }
+
     fn wants_second_look(&self, task: &Task, texts: &Texts, snapshot: &Result<Found, Miss>, collides: bool) -> bool {
         let keys = &self.keys;
         match (self.order, task.kind(), snapshot) {
             _ if self.ledger.is_empty() => false,
+            // An earlier edit may have taken away the newline that the last line had.
+            (Order::Auto, ..) if matches!(task.action, Action::Append { .. }) => {
+                let end = self.as_read.text().len();
+                self.ledger.toucher(&(end.saturating_sub(1)..end)).is_some()
+            }
             (Order::Snapshot, ..) | (Order::Auto, Kind::Positional, _) => false,
             _ if collides => true,
             (Order::Sequential, Kind::Quoted, Ok(found)) => {
                 let is_disturbed = |place: &Range<usize>| {
                     self.ledger.toucher(&(place.start.saturating_sub(1)..place.end + 1)).is_some()
                 };
-                found.rung > MatchPolicy::Exact
+                self.may_be_written(texts, found)
                     || task.depends_on_surroundings()
-                    || self.watch.saw(&texts.0)
                     || found.places.iter().any(is_disturbed)
             }
             (Order::Sequential, Kind::Key, Ok(_)) => keys.left_snapshot || keys.has_removed || keys.has_other_edits,
@@ -186,10 +197,10 @@ impl Run<'_> {
                 let adds_key = found.splices.iter().all(|splice| splice.range.is_empty());
                 (keys.left_snapshot || keys.has_other_edits && adds_key) && !self.index_may_have_moved(task)
             }
-            (Order::Auto, _, Ok(found)) => match found.rung {
-                MatchPolicy::Exact => task.controls.changes_every_match() && self.watch.saw(&texts.0),
-                rung => rung > MatchPolicy::WhitespaceInsensitive || self.watch.saw(&texts.0),
-            },
+            (Order::Auto, _, Ok(found)) => {
+                (found.rung > MatchPolicy::Exact || task.controls.changes_every_match())
+                    && self.may_be_written(texts, found)
+            }
         }
     }
 
@@ -217,7 +228,7 @@ impl Run<'_> {
             return (Against::AsRead, Err(Refusal::new(Code::Ambiguous, message).into()));
         }
         let takes_second = match (&snapshot, &second) {
-            (Ok(_), _) if task.kind() == Kind::Key => true,
+            (Ok(_), _) if matches!(task.kind(), Kind::Key | Kind::Positional) => true,
             (Ok(first), Ok(then)) => then.rung < first.rung,
             (Ok(first), Err(then)) => then.rung.is_some_and(|rung| rung < first.rung),
             // With its own place taken, an operation must not move on to a lookalike.

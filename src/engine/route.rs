@@ -58,11 +58,16 @@ impl<'a> Routes<'a> {
         let file = target.file.clone()?;
         let to = target.to.clone().transpose()?;
         let from_patch = operation.controls.hunk.is_some();
+        let is_from_top = operation.controls.hunk.as_ref().is_some_and(|hunk| hunk.line == Some(1));
         if to.is_some() || matches!(operation.action, Action::Create { .. } | Action::Write { .. }) {
             self.claim_name(to.unwrap_or(file))?;
         }
         let strand = match (&operation.action, to) {
             (Action::Create { .. } | Action::Write { .. }, _) if !self.is_taken(file) => self.start(None, file),
+            // Models leave `/dev/null` out of a diff that adds a file.
+            (Action::Replace { old_text, .. }, _) if is_from_top && old_text.is_empty() && !self.is_taken(file) => {
+                self.start(None, file)
+            }
             // Patch formats write the first lines of an empty file as they write a new one.
             (Action::Create { .. }, _) if !(from_patch && self.is_untouched_and_empty(file)) => {
                 return Err(Refusal::new(

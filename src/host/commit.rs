@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::journal::{self, Ending, Entry, Journal};
 use super::lock::Lock;
-use super::reaper::MOST_HELD;
+
 use super::record::{About, Record};
 use super::recovery::{recover, remove_empty_folders, roll_back};
 use super::stage::{Staged, stage, swap, sync_folders};
@@ -136,21 +136,16 @@ impl Transaction<'_, '_> {
     /// Gives the file that is no longer as it was read, if there is one.
     fn swap_all(&self, files: &Files, changes: &[FileChange]) -> Result<Option<usize>> {
         let (root, record) = (self.session.root, &self.record);
-        let inspect = |&(position, change): &(usize, &FileChange)| {
-            let source = &files.sources[change.file];
-            let held = (position < MOST_HELD && source.content.file().is_some())
-                .then(|| platform::hold(root.dir(), &source.path));
-            (root.is_unchanged(source, &files.facts[change.file]), held.flatten())
-        };
-        let (is_unchanged, held): (Vec<_>, Vec<_>) =
-            parallel::map(&changes.iter().enumerate().collect::<Vec<_>>(), inspect).into_iter().unzip();
+        let is_unchanged =
+            parallel::map(changes, |change| root.is_unchanged(&files.sources[change.file], &files.facts[change.file]));
         if let Some(position) = is_unchanged.iter().position(|is_unchanged| !is_unchanged) {
             return Ok(Some(changes[position].file));
         }
         let mut replaced = root.reaper.begin();
-        for ((position, change), held) in changes.iter().enumerate().zip(held) {
+        for (position, change) in changes.iter().enumerate() {
             let source = &files.sources[change.file];
-            if position > 0 && !root.has_same_stamp(source, &files.facts[change.file]) {
+            let held = source.content.file().and_then(|_| platform::hold(root.dir(), &source.path));
+            if !root.has_same_stamp(source, &files.facts[change.file]) {
                 return Ok(Some(change.file));
             }
             swap(root, &record.staged_path(position), &source.path, &change.content)

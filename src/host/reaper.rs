@@ -8,8 +8,8 @@ use std::fs::File;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-/// How many files a commit may hold open, well within any limit on descriptors.
-pub const MOST_HELD: usize = 200;
+/// With `FILES_A_THREAD`, this keeps the open files well within any limit on descriptors.
+const MOST_THREADS: usize = 10;
 const FILES_A_THREAD: usize = 16;
 
 /// The threads of the last commit, if there was one. Dropping it waits for them.
@@ -38,14 +38,18 @@ impl Reaper {
 impl Replaced<'_> {
     pub fn push(&mut self, file: Option<File>) {
         self.files.extend(file);
-        if self.is_first && self.files.len() == FILES_A_THREAD {
+        if self.files.len() == FILES_A_THREAD {
             self.hand_over();
         }
     }
 
     fn hand_over(&mut self) {
         let files = std::mem::take(&mut self.files);
-        self.threads.get_or_insert_default().extend(thread::Builder::new().spawn(|| drop(files)));
+        let threads = self.threads.get_or_insert_default();
+        if threads.len() == MOST_THREADS {
+            let _ = threads.remove(0).join();
+        }
+        threads.extend(thread::Builder::new().spawn(|| drop(files)));
     }
 }
 

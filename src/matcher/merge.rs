@@ -74,7 +74,11 @@ pub fn merge(
         (_, Some(fragment)) => (fragment, margin, true),
         _ => return Err(Conflict::Nesting),
     };
-    if !new.iter().any(|line| is_solid(line)) && (!mapping.proves_depth() || is_fragment && whole_lines) {
+    // Deleting a line but for its indentation would add that to the next line.
+    let strands_indent = starts_line(text, margin) && starts_line(text, end);
+    if !new.iter().any(|line| is_solid(line))
+        && (!mapping.proves_depth() || is_fragment && (whole_lines || strands_indent))
+    {
         return Err(Conflict::ShiftedDeletion);
     }
     let real = split(&text[start..end]);
@@ -151,6 +155,9 @@ enum Step {
 impl Merger<'_> {
     fn lines(&self) -> Result<Vec<Vec<u8>>, Conflict> {
         let steps = self.steps();
+        if self.is_indented_already(&steps) {
+            return Err(Conflict::Nesting);
+        }
         let mut removed = HashMap::new();
         for &step in &steps {
             if let Step::Remove(line) = step
@@ -192,16 +199,38 @@ impl Merger<'_> {
         Ok(lines)
     }
 
-    /// New lines next to unquoted blank ones go with the line below, as a decorator or a comment
-    /// does, if they are indented like it and unlike the line above. Gives that line in the file.
+    /// New lines next to unquoted blank ones go with the line below if they are a decorator or a
+    /// comment, or are indented like it and unlike the line above. Gives that line in the file.
     fn heads_next_line(&self, steps: &[Step], position: usize) -> Option<usize> {
         let (Step::Keep(above), Step::Add(added)) = (steps[position.checked_sub(1)?], steps[position]) else {
             return None;
         };
         let below = self.old.get(above + 1).filter(|line| is_solid(line))?;
-        let heads =
-            is_solid(self.new[added]) && lead(self.new[added]) == lead(below) && lead(below) != lead(self.old[above]);
+        let is_heading = matches!(core(self.new[added]), [b'@' | b'#', ..] | [b'/', b'/' | b'*', ..]);
+        let heads = is_solid(self.new[added])
+            && lead(self.new[added]) == lead(below)
+            && (is_heading || lead(below) != lead(self.old[above]));
         self.twins[above + 1].filter(|_| heads)
+    }
+
+    /// Whether `new`, unlike `old`, has the file's own indentation. Then it may or may not mean to
+    /// indent further.
+    fn is_indented_already(&self, steps: &[Step]) -> bool {
+        let leads = |from: usize, new: &[u8]| {
+            Some([self.old[from], self.real[self.twins[from]?], new].map(|line| lead(line).to_vec()))
+        };
+        let pairs: Vec<_> = steps
+            .iter()
+            .filter_map(|&step| match step {
+                Step::Keep(line) if is_solid(self.old[line]) => leads(line, self.old[line]),
+                Step::Change(from, to) => leads(from, self.new[to]),
+                _ => None,
+            })
+            .collect();
+        let shallowest = pairs.iter().map(|[_, real, _]| real.len()).min().unwrap_or(0);
+        pairs.iter().all(|[_, real, new]| real == new)
+            && pairs.iter().any(|[old, _, new]| old != new)
+            && self.new.iter().all(|line| !is_solid(line) || lead(line).len() >= shallowest)
     }
 
     fn steps(&self) -> Vec<Step> {

@@ -27,7 +27,8 @@ pub use merge::Conflict;
 pub use nearest::Nearest;
 pub use placeholder::placeholder;
 use search::{Search, occurrences};
-use squash::{Squashed, squash};
+use squash::Squashed;
+pub use squash::squash;
 
 const FEW_EDITS: usize = 4;
 const PROBED_WORDS: usize = 24;
@@ -132,7 +133,12 @@ impl<'t> Matcher<'t> {
 
     /// Every place of `needle`, exactly or else tolerantly.
     pub fn mentions(&self, needle: &[u8]) -> Vec<Range<usize>> {
-        let (policy, admits) = (MatchPolicy::default(), &|_: &Range<usize>| true);
+        self.mentions_from(0, needle)
+    }
+
+    /// Like `mentions`, in the text from `offset` on.
+    pub fn mentions_from(&self, offset: usize, needle: &[u8]) -> Vec<Range<usize>> {
+        let (policy, admits) = (MatchPolicy::default(), &|place: &Range<usize>| place.start >= offset);
         let query =
             Query { old: needle, new: &[], policy, max_distance: 0, whole_lines: false, admits, enough: usize::MAX };
         self.climb(&query).map(|matches| matches.places).unwrap_or_default()

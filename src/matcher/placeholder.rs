@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::likeness::Signature;
 use crate::text::align;
 
 const OPENERS: [&str; 8] = ["//", "/*", "<!--", "#", "--", ";;", "... ", "… "];
@@ -12,17 +13,32 @@ const SUBJECTS: &[&str] =
 const STATES: &[&str] = &["unchanged", "same", "omitted", "elided", "truncated", "unmodified", "untouched", "brevity"];
 const PARTS: &[&str] = &["code", "file", "implementation", "methods", "functions", "content", "function", "class"];
 const LONGEST: usize = 12;
+const MOST_COMPARED: usize = 500;
 
 /// The first placeholder in `new` that takes the place of code in `old`.
 pub fn placeholder<'a>(old: &[u8], new: &'a [u8]) -> Option<&'a [u8]> {
     new.lines().find(|line| is_placeholder(line))?;
     let [from, to] = [old, new].map(|text| text.lines().map(<[u8]>::trim_ascii).collect::<Vec<_>>());
-    let code = |lines: &[&[u8]]| lines.iter().filter(|line| !line.is_empty() && !opens_comment(line)).count();
+
     align(&from, &to).into_iter().find_map(|block| {
         let (removed, added) = (&from[block.old], block.new);
         let found = added.clone().find(|&line| is_placeholder(to[line]) && !removed.contains(&to[line]))?;
-        (code(removed) > code(&to[added])).then(|| new.lines().nth(found)).flatten()
+        (lost_code(removed, &to[added])).then(|| new.lines().nth(found)).flatten()
     })
+}
+
+/// Whether fewer `added` lines of code are versions of `removed` ones than were removed.
+fn lost_code(removed: &[&[u8]], added: &[&[u8]]) -> bool {
+    let code = |lines: &[&[u8]]| {
+        lines
+            .iter()
+            .filter(|line| !line.is_empty() && !opens_comment(line))
+            .map(|line| Signature::of(line))
+            .collect::<Vec<_>>()
+    };
+    let (removed, added) = (code(removed), code(added));
+    added.iter().filter(|new| removed.iter().take(MOST_COMPARED).any(|old| old.likeness(**new) >= 0.5)).count()
+        < removed.len()
 }
 
 fn opens_comment(text: &[u8]) -> bool {
@@ -40,6 +56,8 @@ fn is_placeholder(line: &[u8]) -> bool {
     let comment = line[start..].to_str_lossy().to_lowercase();
     let words: Vec<&str> = comment.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let says = |list: &[&str]| words.iter().any(|word| list.contains(word));
+    let subject = words.iter().find(|word| !["the", "all", "and"].contains(word));
+    let is_about_code = subject.is_some_and(|word| SUBJECTS.contains(word) || PARTS.contains(word));
     let trails_off = comment.contains("...") || comment.contains('…');
     match words[..] {
         _ if words.len() > LONGEST => false,
@@ -48,9 +66,6 @@ fn is_placeholder(line: &[u8]) -> bool {
         ["rest", "of", .., last] | ["existing" | "remaining", last] if PARTS.contains(&last) => true,
         ["keep", "existing", ..] => true,
         _ if trails_off => says(SUBJECTS) || says(STATES),
-        _ => {
-            (says(SUBJECTS) || says(PARTS))
-                && (says(STATES) || comment.contains("as before") || comment.contains("goes here"))
-        }
+        _ => is_about_code && (says(STATES) || comment.contains("as before") || comment.contains("goes here")),
     }
 }

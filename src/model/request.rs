@@ -184,6 +184,8 @@ pub struct Hunk {
     pub line: Option<usize>,
     /// Lines above the old text, outermost first.
     pub anchors: Vec<String>,
+    /// The anchor is a diff's label, which names the section that holds the old text anywhere.
+    pub has_label: bool,
     /// The old text is said to be the end of the file.
     pub at_end: bool,
     /// The format lists a file's hunks from top to bottom.

@@ -98,15 +98,13 @@ fn action(name: &str, f: &mut Fields) -> Result<Action> {
         },
         "replace_lines" => Action::ReplaceLines {
             line: f.required("line")?,
-            end_line: f.optional("end_line")?,
+            end_line: end_line(f)?,
             new_text: f.required("new_text")?,
             old_text: f.optional("old_text")?,
         },
-        "delete_lines" => Action::DeleteLines {
-            line: f.required("line")?,
-            end_line: f.optional("end_line")?,
-            old_text: f.optional("old_text")?,
-        },
+        "delete_lines" => {
+            Action::DeleteLines { line: f.required("line")?, end_line: end_line(f)?, old_text: f.optional("old_text")? }
+        }
         "prepend" => Action::Prepend { new_text: f.required("new_text")? },
         "append" => Action::Append { new_text: f.required("new_text")? },
         "create" => Action::Create { new_text: f.required("new_text")?, executable: f.optional("executable")? },
@@ -126,6 +124,11 @@ fn action(name: &str, f: &mut Fields) -> Result<Action> {
             )));
         }
     })
+}
+
+/// In an `Action`, the largest number means the last line. In a request it is only too large.
+fn end_line(f: &mut Fields) -> Result<Option<usize>> {
+    Ok(f.optional("end_line")?.map(|line: usize| line.min(usize::MAX - 1)))
 }
 
 fn controls(f: &mut Fields) -> Result<Controls> {

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::Line;
 use super::body::{Body, is_body, is_change, label, operation, without_padding};
+use super::{Line, refuse_other_patch};
 use crate::model::{Action, Hunk, Operation, Result};
 use crate::text::indentation;
 
@@ -23,6 +23,7 @@ pub fn parse(lines: &mut [Line], first: usize) -> Result<Vec<Operation>> {
     let mut parser = Parser { rest: &[], folder: String::new(), operations: Vec::new() };
     let mut at = 0;
     while let Some(begin) = lines[at..].iter().position(starts).map(|found| at + found) {
+        refuse_other_patch(&lines[at..begin])?;
         // With a space before it, the marker may be a line of context, unless no other follows.
         let end = lines[begin..].iter().position(|line| line.text.trim_ascii_end() == END);
         let end = end.or_else(|| lines[begin..].iter().rposition(|line| line.text.trim_ascii() == END));
@@ -33,10 +34,7 @@ pub fn parse(lines: &mut [Line], first: usize) -> Result<Vec<Operation>> {
         parser.rest = &lines[begin + 1..at];
         parser.files()?;
     }
-    match lines[at + 1..].iter().find(|line| line.text.starts_with(b"*** ") && line.text.contains_str(" File: ")) {
-        Some(stray) => Err(stray.error("this is after `*** End Patch`; move that line to the end")),
-        None => Ok(parser.operations),
-    }
+    refuse_other_patch(&lines[at..]).map(|()| parser.operations)
 }
 
 /// The folder of `cd FOLDER && apply_patch <<'EOF'`, with a slash.

@@ -1,16 +1,12 @@
 //! SEARCH/REPLACE blocks, as Aider, Cline and Roo write them.
 
 use bstr::ByteSlice;
-use editgate_validators::Subject;
 
-use super::Line;
 use super::body::operation;
+use super::file_name::{file_name, is_fence};
+use super::{Line, refuse_other_patch};
 use crate::model::{Action, Hunk, Operation, Result};
 
-const FENCE_TAGS: [&str; 5] = ["source", "code", "pre", "codeblock", "sourcecode"];
-/// Common kinds of file that have no validator.
-const TEXT_EXTENSIONS: &[&str] =
-    &["txt", "md", "rst", "go", "c", "h", "cpp", "cs", "java", "kt", "rb", "php", "sh", "css", "scss", "vue", "ini"];
 /// Each possible divider is one more search of the file.
 const MOST_DIVIDERS: usize = 16;
 
@@ -48,6 +44,7 @@ pub fn parse(lines: &[Line], given_path: Option<&str>) -> Result<Vec<Operation>>
             return Err(stray
                 .error("this REPLACE marker has no SEARCH marker; if it is text, make the block's own markers wider"));
         }
+        refuse_other_patch(prose)?;
         let Some((open, after)) = block.split_first() else { return Ok(operations) };
         let last_path = || operations.last().map(|operation| operation.path.clone());
         let path = given_path.map(str::to_owned).or_else(|| file_name(prose)).or_else(last_path);
@@ -129,62 +126,4 @@ fn text(open: &Line, lines: &[Line]) -> Result<String> {
         text.push(b'\n');
     }
     open.utf8(text)
-}
-
-fn is_fence(line: &Line) -> bool {
-    let text = line.text.trim_ascii();
-    let tag =
-        text.strip_prefix(b"<").and_then(|tag| tag.strip_suffix(b">")).map(|tag| tag.strip_prefix(b"/").unwrap_or(tag));
-    Line { text, ..*line }.is_fence() || tag.is_some_and(|tag| FENCE_TAGS.iter().any(|known| known.as_bytes() == tag))
-}
-
-/// The path just above a block: on its own line, inside or above the fence, or joined to it.
-fn file_name(prose: &[Line]) -> Option<String> {
-    for line in prose.iter().rev().filter(|line| !line.text.trim_ascii().is_empty()).take(3) {
-        let text = line.text.to_str().ok()?.trim();
-        if !is_fence(line) {
-            return named_in(text);
-        }
-        let info = text.trim_start_matches(['`', '~']);
-        if !text.starts_with('<') && info.contains(['.', '/']) {
-            return info.rsplit([' ', ':']).next().map(str::to_owned);
-        }
-    }
-    None
-}
-
-/// The path that `line` is, or that a sentence names. Without one, the last block's file applies.
-fn named_in(line: &str) -> Option<String> {
-    let bare = line.trim_end_matches(':').trim_start_matches('#').trim().trim_matches(['`', '*']).trim_end_matches(':');
-    let extension = |word: &str| {
-        word.rsplit_once('.')
-            .map(|(_, end)| end.to_ascii_lowercase())
-            .filter(|end| end.starts_with(char::is_alphabetic))
-    };
-    let is_path = |word: &str| word.contains('/') || extension(word).is_some();
-    let words: Vec<&str> = bare.split_whitespace().collect();
-    match words[..] {
-        [word] if is_path(word) || !line.ends_with([':', '.', '!', '?', ',']) && word.contains(char::is_alphabetic) => {
-            Some(word.into())
-        }
-        [label, path] if label.ends_with(':') || matches!(label, "//" | "-") => named_in(path),
-        // A name with spaces, unless it leads into the block as a sentence does.
-        [.., last]
-            if words.len() < 5 && extension(last).is_some() && !line.ends_with(':') && !bare.contains(['`', '*']) =>
-        {
-            Some(bare.into())
-        }
-        _ => {
-            // In a sentence, `os.path` is no file.
-            let is_file = |word: &&str| {
-                Subject::new(word).format(&[]).is_some()
-                    || extension(word).is_some_and(|end| word.contains('/') || TEXT_EXTENSIONS.contains(&end.as_str()))
-            };
-            let mut named = line
-                .split([' ', '`', '*', '"', '(', ')', ','])
-                .map(|word| word.trim_end_matches([':', '.']))
-                .filter(is_file);
-            named.next().filter(|_| named.next().is_none()).map(str::to_owned)
-        }
-    }
 }

@@ -130,7 +130,8 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> [&'a str; 2] {
         _ if new == NO_FILE => [old; 2],
         // Other prefixes: git's `i/` and `w/`, or the two trees of `diff -r`.
         (Some((first, old)), Some((second, new))) if first != second && old == new => [new; 2],
-        // `diff -u a.orig a` changes one file, and renames none.
+        // `diff -u a a.new` and `diff -u a.orig a` change one file, and rename none.
+        _ if new.starts_with(old) => [old; 2],
         _ => [new; 2],
     }
 }

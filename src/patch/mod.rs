@@ -6,6 +6,7 @@
 mod begin;
 mod blocks;
 mod body;
+mod file_name;
 mod git_header;
 mod unified;
 
@@ -108,6 +109,26 @@ fn format_of(lines: &[Line]) -> Option<(usize, Format)> {
     })
 }
 
+/// Text around a patch is prose, unless it is more patch, which would be lost without a word.
+fn refuse_other_patch(prose: &[Line]) -> Result<()> {
+    let is_loose = |line: &Line| {
+        line.text.starts_with(b"@@") || line.text.starts_with(b"*** ") && line.text.contains_str(" File: ")
+    };
+    match format_of(prose).map(|(at, _)| at).or_else(|| prose.iter().position(is_loose)) {
+        Some(at) => {
+            Err(prose[at].error("this is outside the patch, or in another format; send one whole patch in one format"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Whether the input stops in the middle of the marker that would start its next part.
+fn stops_in_marker(content: &[u8]) -> bool {
+    let last = content.rsplit_str("\n").next().unwrap_or_default();
+    let is_started = |marker: &str| last.len() > 3 && marker.as_bytes().starts_with(last);
+    ["<<<<<<< SEARCH", "diff --git ", "*** Begin Patch"].into_iter().any(is_started)
+}
+
 fn parse_patch(content: &[u8], path: Option<&str>) -> Result<Request> {
     let mut lines = split(content);
     let headless = || lines.iter().position(|line| line.text.starts_with(b"@@")).map(|at| (at, Format::Unified));
@@ -120,10 +141,13 @@ fn parse_patch(content: &[u8], path: Option<&str>) -> Result<Request> {
     if !matches!(format, Format::Unified) || lines[first].text.ends_with(b"\r") {
         lines.iter_mut().for_each(|line| line.text = line.text.strip_suffix(b"\r").unwrap_or(line.text));
     }
+    if stops_in_marker(content) {
+        return Err(lines[lines.len() - 1].error("the patch is cut off here; send it again whole"));
+    }
     let edits: Vec<Operation> = match format {
         Format::Begin => begin::parse(&mut lines, first),
         Format::Blocks => blocks::parse(&lines, path),
-        Format::Unified => unified::parse(&lines[first..], path, content.ends_with(b"\n")),
+        Format::Unified => unified::parse(&lines, path, content.ends_with(b"\n")),
     }?;
     if edits.is_empty() {
         return Err(lines[first].error("the patch changes nothing"));

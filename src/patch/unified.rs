@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::Line;
 use super::body::{Body, is_body, is_change, label, operation, without_padding};
 use super::git_header::{Header, is_binary, is_name_pair};
+use super::{Line, refuse_other_patch};
 use crate::model::{Action, Hunk, Operation, Result};
 
 /// Whether `lines` start with a file's header.
@@ -25,7 +25,7 @@ fn is_signature(lines: &[Line]) -> bool {
 }
 
 pub fn parse(mut lines: &[Line], given_path: Option<&str>, has_final_newline: bool) -> Result<Vec<Operation>> {
-    let mut operations = Vec::new();
+    let (mut operations, mut is_fenced) = (Vec::new(), false);
     while let Some(start) = lines.first() {
         let header = match given_path {
             _ if starts(lines) => Header::take(&mut lines)?,
@@ -36,34 +36,47 @@ pub fn parse(mut lines: &[Line], given_path: Option<&str>, has_final_newline: bo
                 return Err(start.error("this hunk has no file; put `--- a/PATH` and `+++ b/PATH` above it"));
             }
             _ => {
+                refuse_other_patch(&lines[..1])?;
+                is_fenced ^= start.is_fence();
                 lines = &lines[1..];
                 continue;
             }
         };
-        let mut hunks = Vec::new();
+        let (mut hunks, mut is_set_apart) = (Vec::new(), false);
         loop {
             lines = &lines[lines.iter().take_while(|line| line.text.is_empty()).count()..];
             if !lines.first().is_some_and(is_hunk_header) {
                 break;
             }
+            let all = lines;
             hunks.push(take_hunk(&mut lines, &header, has_final_newline)?);
+            is_set_apart = all[all.len() - lines.len() - 1].text.is_empty()
+                || lines.first().is_some_and(|line| line.text.is_empty());
         }
-        refuse_stray_changes(lines)?;
+        refuse_stray_changes(lines, is_fenced, is_set_apart)?;
         translate(start, &header, hunks, &mut operations)?;
     }
     Ok(operations)
 }
 
 /// Changes that follow a line which no hunk can hold would be lost without a word.
-fn refuse_stray_changes(lines: &[Line]) -> Result<()> {
+/// A list in prose that `is_set_apart` by an empty line is no change.
+fn refuse_stray_changes(lines: &[Line], is_fenced: bool, is_set_apart: bool) -> Result<()> {
     let ends_diff = |at: &usize| {
-        lines[*at].is_fence() || starts(&lines[*at..]) || is_signature(&lines[*at..]) || is_commit_header(&lines[*at])
+        is_fenced && lines[*at].is_fence()
+            || starts(&lines[*at..])
+            || is_signature(&lines[*at..])
+            || is_commit_header(&lines[*at])
     };
     let between = &lines[..(0..lines.len()).find(ends_diff).unwrap_or(lines.len())];
-    match between.iter().any(|line| is_change(line) || is_hunk_header(line)) {
+    match between.iter().any(|line| is_change(line) && !(is_set_apart && is_bullet(line)) || is_hunk_header(line)) {
         true => Err(between[0].error("a line of a hunk must start with a space, `-` or `+`, below an `@@` line")),
         false => Ok(()),
     }
+}
+
+fn is_bullet(line: &Line) -> bool {
+    matches!(line.text, [b'-' | b'+', b' ', first, ..] if *first != b' ')
 }
 
 fn is_commit_header(line: &Line) -> bool {
@@ -85,7 +98,7 @@ impl Extent {
         let mut side = |sign: char| -> Option<(usize, usize)> {
             let range = words.next()?.to_str().ok()?.strip_prefix(sign)?;
             let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-            Some((start.parse::<u32>().ok()? as usize, count.parse().ok()?))
+            Some((start.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize))
         };
         let ((start, old_lines), (_, new_lines)) = (side('-')?, side('+')?);
         Some(Self { start, old_lines, new_lines })
@@ -104,7 +117,10 @@ impl Extent {
             size += 1;
         }
         let next = &lines[size + lines[size..].iter().take_while(|line| line.text.is_empty()).count()..];
-        (next.first().is_none_or(|line| !is_body(line)) || starts(next) || is_signature(next)).then_some(size)
+        let is_list = next.len() < lines.len() - size
+            && next.iter().take_while(|line| is_body(line)).all(|line| line.text.is_empty() || is_bullet(line));
+        (is_list || next.first().is_none_or(|line| !is_body(line)) || starts(next) || is_signature(next))
+            .then_some(size)
     }
 }
 
@@ -124,7 +140,16 @@ fn take_hunk<'a>(rest: &mut &[Line<'a>], header: &Header, has_final_newline: boo
     let taken = if counted.is_some() { &lines[..size] } else { without_padding(&lines[..size]) };
     *rest = &lines[size..];
     let body = Body::new(taken);
-    if rest.is_empty() && is_cut_off(taken, &body, extent, header.is_generated, has_final_newline) {
+    let is_cut = match rest.first() {
+        Some(next) if is_hunk_header(next) || starts(rest) => false,
+        // Whoever closed the fence had finished, unless the text that they removed never comes back.
+        Some(next) if next.is_fence() => {
+            taken.last().is_some_and(|line| line.text.starts_with(b"-"))
+                && is_cut_off(taken, &body, extent, false, true)
+        }
+        next => is_cut_off(taken, &body, extent, header.is_generated, has_final_newline || next.is_some()),
+    };
+    if is_cut {
         return Err(taken
             .last()
             .unwrap_or(&start)
@@ -132,7 +157,17 @@ fn take_hunk<'a>(rest: &mut &[Line<'a>], header: &Header, has_final_newline: boo
     }
     // With no old lines, the number is that of the line above the gap.
     let line = extent.map(|extent| (extent.start + usize::from(body.old_lines == 0 && extent.old_lines == 0)).max(1));
-    Ok((start, body, Hunk { line, anchors: label(start.text).into_iter().collect(), ordered: true, ..Hunk::default() }))
+    Ok((
+        start,
+        body,
+        Hunk {
+            line,
+            anchors: label(start.text).into_iter().collect(),
+            has_label: true,
+            ordered: true,
+            ..Hunk::default()
+        },
+    ))
 }
 
 /// Models miscount, so a short last hunk is a cut only if what it lacks may be part of the change.

@@ -1,25 +1,11 @@
 //! Runs a request: lock, read, plan, commit, and record what happened.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use super::Workspace;
 use crate::engine::{Batch, Plan, Vetted};
 use crate::host::{About, Files, Session, State, run_check};
-use crate::model::{Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result, Retry, Status};
+use crate::model::{Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result, Status};
 
-/// A smaller batch is as cheap to send again as to amend.
-const RETRY_BYTES: usize = 500;
 const LOGGED_NAMES: usize = 100;
-
-/// A refused batch, and the folder at which its relative paths start.
-#[derive(Serialize, Deserialize)]
-struct Kept<R> {
-    base: PathBuf,
-    request: R,
-}
 
 impl Workspace {
     /// Applies a batch. A refusal is an `Ok` outcome whose `success` is false.
@@ -63,7 +49,7 @@ impl Workspace {
                 self.log_refusal(&state, &outcome, labels);
             }
             if outcome.applied.is_empty() {
-                outcome.retry_id = self.keep_for_retry(&state, &request);
+                outcome.retry_id = self.keep_for_retry(&state, request);
             }
         }
         Ok(outcome)
@@ -126,37 +112,6 @@ impl Workspace {
         outcome.transaction_id = Some(transaction.finish()?);
         outcome.notes.append(&mut session.notes);
         Ok(outcome)
-    }
-
-    fn amended(&self, state: &State, retry: Retry) -> Result<Request> {
-        let kept = state.kept_for_retry(&retry.id).and_then(|kept| Kept::<Value>::deserialize(kept).ok());
-        let unknown = || {
-            Error::Request(format!(
-                "no batch is kept as `{:.20}`: it was applied, or is over a day old; send it whole",
-                retry.id
-            ))
-        };
-        let Kept { base, mut request } = kept.ok_or_else(unknown)?;
-        let edits = request.get_mut("edits").and_then(Value::as_array_mut).filter(|_| base != self.root.base());
-        for (_, path) in edits
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_object_mut)
-            .flatten()
-            .filter(|(key, _)| ["path", "to"].contains(&key.as_str()))
-        {
-            *path = base.join(path.as_str().unwrap_or_default()).to_string_lossy().into();
-        }
-        retry.amend(request)
-    }
-
-    // The refusal is the answer, so it does not fail for want of a place to keep it.
-    fn keep_for_retry(&self, state: &State, request: &Request) -> Option<String> {
-        let base = self.root.base().to_owned();
-        let wrapping = base.as_os_str().len() + r#"{"base":"","request":}"#.len();
-        let kept =
-            serde_json::to_vec(&Kept { base, request }).ok().filter(|kept| kept.len() - wrapping > RETRY_BYTES)?;
-        state.keep_for_retry(&kept).ok()
     }
 
     pub(super) fn log_refusal(&self, state: &State, outcome: &Outcome, labels: Vec<String>) {

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod foreign;
 mod load;
+mod retry;
 mod undo;
 
 use std::path::Path;

@@ -3,12 +3,16 @@
 //! Invariant: what a patch says of the place only chooses among matches of the text. It never
 //! stands in for one.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::{Found, Miss, Resolver, Task};
-use crate::model::{Code, Hunk, Refusal};
+use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
-use crate::text::{fold_endings, splices_between};
+use crate::text::words::starts_word;
+use crate::text::{fold_endings, indentation, splices_between};
 
 /// Where the hunk before landed.
 #[derive(Clone, Copy)]
@@ -46,7 +50,11 @@ impl Resolver<'_> {
                            markers wider than any such line in the text, as in <<<<<<<<< SEARCH";
             return Err(Refusal::new(Code::Ambiguous, message).into());
         }
-        results.swap_remove(results.iter().position(fits).unwrap_or(0))
+        let chosen = results.iter().position(fits).unwrap_or(0);
+        // If the file goes on with the chosen divider, that line is text, and the longer reading has a mistake.
+        let goes_on = |found: &Found| self.text[found.places[0].end..].trim_ascii_start().starts_with(b"===");
+        let is_text = chosen + 1 < results.len() && results[chosen].as_ref().is_ok_and(goes_on);
+        results.swap_remove(chosen + usize::from(is_text))
     }
 
     fn reading(&self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
@@ -60,11 +68,44 @@ impl Resolver<'_> {
             return Ok(Found::at(start..start + old.len(), splices_between(start, old, new)));
         }
         let narrows = task.controls.occurrence.is_none() && !task.controls.changes_every_match();
-        self.quoted_among(task, old, new, |places| {
+        let found = self.quoted_among(task, old, new, |places| {
             if narrows && places.len() > 1 {
                 self.narrow(hunk, stated, places);
             }
-        })
+        })?;
+        let anchors = if narrows && !hunk.has_label { self.anchors(hunk) } else { Vec::new() };
+        match anchors[..] {
+            [ref anchor] => self.heed_anchor(task, anchor.start, found, old, new),
+            _ => Ok(found),
+        }
+    }
+
+    /// Refuses a match that is only a lookalike of what the anchor leads to: the same text at
+    /// another indentation, or the new text, if the hunk is sent twice.
+    fn heed_anchor(&self, task: &Task, anchor: usize, found: Found, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
+        let place = found.places[0].clone();
+        if task.controls.match_policy == MatchPolicy::Exact {
+            return Ok(found);
+        }
+        if place.start >= anchor {
+            let starts_line = |at: &usize| *at == anchor || self.text[at - 1] == b'\n';
+            let between = self.text[anchor..place.start].find_iter(new).map(|at| anchor + at);
+            let is_telling = !new.trim_ascii().is_empty() && !old.contains_str(new);
+            return match between.take_while(|_| is_telling).find(starts_line) {
+                Some(at) => Err(self.already_applied(&(at..at + new.len())).into()),
+                None => Ok(found),
+            };
+        }
+        let Some(below) = self.matcher.mentions_from(anchor, old).into_iter().next() else { return Ok(found) };
+        let message = "it is exact only above its anchor, and below it has other spacing; quote it exactly".into();
+        Err(Miss::on(found.rung, self.listing(Code::Ambiguous, message, &[place, below])))
+    }
+
+    /// Where the section that starts with `line` ends: at the next line that is no deeper and starts with a word.
+    fn section_end(&self, line: &Range<usize>) -> usize {
+        let depth = indentation(&self.text[line.clone()]).len();
+        let is_inside = |line: &&[u8]| indentation(line).len() > depth || !starts_word(line.trim_ascii_start());
+        line.end + self.text[line.end..].lines_with_terminator().take_while(is_inside).map(<[u8]>::len).sum::<usize>()
     }
 
     /// Applies each thing that the patch says of the place, unless it would leave no match.
@@ -81,11 +122,18 @@ impl Resolver<'_> {
             let expected = line.saturating_add_signed(self.last_hunk.map_or(0, |last| last.slip));
             keep(places, |place| self.lines().number(place.start) == expected);
         }
-        let first_after = |anchor: Range<usize>| {
-            places.get(places.partition_point(|place| place.start < anchor.start)).map(|place| place.start)
+        // An anchor leads to the first match after it, and a label to all that are in its section.
+        let led_to = |anchor: Range<usize>| {
+            let below = &places[places.partition_point(|place| place.start < anchor.start)..];
+            let end = if hunk.has_label {
+                self.section_end(&anchor)
+            } else {
+                below.first().map_or(0, |first| first.start + 1)
+            };
+            below.iter().map(|place| place.start).take_while(move |&start| start < end)
         };
-        let anchored: Vec<usize> = self.anchors(hunk).into_iter().filter_map(first_after).collect();
-        keep(places, |place| anchored.binary_search(&place.start).is_ok());
+        let anchored: HashSet<usize> = self.anchors(hunk).into_iter().flat_map(led_to).collect();
+        keep(places, |place| anchored.contains(&place.start));
         if let Some(last) = self.last_hunk.filter(|_| hunk.ordered) {
             keep(places, |place| place.start > last.start);
         }
@@ -125,6 +173,9 @@ impl Resolver<'_> {
         let refuse = |code, message: String| Err(Refusal::new(code, message).into());
         match (stated, hunk.anchors.last()) {
             (Some(line), _) if line > self.lines().count() + 1 => Err(self.past_the_end(line)),
+            (Some(_), _) if self.last_hunk.is_some_and(|last| last.slip != 0) => {
+                refuse(Code::Ambiguous, "the hunk has only its line number, and the one before shows that the numbers are off; add context lines".into())
+            }
             (Some(line), _) => Ok(self.lines().start(line)),
             _ if hunk.at_end || self.text.is_empty() => Ok(self.text.len()),
             (None, None) => {

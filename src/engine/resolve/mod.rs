@@ -151,6 +151,15 @@ impl<'a> Resolver<'a> {
         self.screen(task, old, found)
     }
 
+    /// False for the final newline alone, if only the view has it.
+    fn is_in_file(&self, place: &Range<usize>) -> bool {
+        self.setting.ends_in_newline() || place.is_empty() || place.start + 1 < self.text.len()
+    }
+
+    fn is_unicode(&self) -> bool {
+        *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok())
+    }
+
     /// The refusals that every kind of operation shares.
     fn screen(&self, task: &Task, old: &[u8], found: Result<Found, Miss>) -> Result<Found, Miss> {
         let needs_unicode = match &found {
@@ -160,8 +169,8 @@ impl<'a> Resolver<'a> {
             Err(miss) => miss.is_absent && !old.is_ascii(),
         };
         let is_bytewise = task.controls.hunk.as_ref().is_some_and(|hunk| hunk.bytewise);
-        let is_unicode = || *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok());
-        if needs_unicode && !is_bytewise && !self.setting.is_verbatim && !is_unicode() {
+
+        if needs_unicode && !is_bytewise && !self.setting.is_verbatim && !self.is_unicode() {
             return Err(not_unicode().into());
         }
         let mut found = found?;

@@ -1,5 +1,7 @@
 //! `replace_regex`.
 
+use std::ops::Range;
+
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::{Found, Miss, Resolver, Task, pick};
@@ -17,14 +19,19 @@ impl Pattern {
     pub fn new(pattern: &str, new_text: &str) -> Result<Self, String> {
         // The view has only LF, so a pattern's CRLF has to mean that too.
         let pattern = pattern.replace("\r\n", "\n").replace(r"\r\n", r"\n");
-        let regex =
-            RegexBuilder::new(&pattern).multi_line(true).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
-                let cause = error.to_string();
-                let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                format!("`pattern` is not a usable regular expression: {cause}")
-            })?;
+        let regex = compile(&pattern, true).map_err(|error| {
+            let cause = error.to_string();
+            let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("`pattern` is not a usable regular expression: {cause}")
+        })?;
         let template = template(&regex, &new_text.replace("\r\n", "\n"))?;
         Ok(Self { regex, template })
+    }
+
+    /// The same for text in an unknown encoding, in which `.` is any byte.
+    fn bytewise(&self) -> Option<Self> {
+        let regex = compile(self.regex.as_str(), false).ok().filter(|regex| regex.as_str().is_ascii())?;
+        Some(Self { regex, template: self.template.clone() })
     }
 
     fn expand(&self, text: &[u8], start: usize) -> Vec<u8> {
@@ -42,6 +49,10 @@ impl Pattern {
         }
         expanded
     }
+}
+
+fn compile(pattern: &str, is_unicode: bool) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).multi_line(true).unicode(is_unicode).size_limit(limits::REGEX_BYTES).build()
 }
 
 /// Unlike the regex crate's own templates, `$1_x` is group 1 and then `_x`, and a group that does
@@ -72,13 +83,14 @@ fn template(regex: &Regex, mut rest: &str) -> Result<Vec<(String, Option<usize>)
 impl Resolver<'_> {
     pub(super) fn pattern(&self, task: &Task, pattern: &Pattern) -> Result<Found, Miss> {
         let scope = self.scope(task)?;
-        let all = || pattern.regex.find_iter(self.text).map(|found| found.range());
-        let admitted = all().filter(|place| scope.is_everything() || scope.admits(self.text, self.lines(), place));
-        let mut places: Vec<_> = admitted.take(pick::enough(task.controls)).collect();
+        let bytewise = (!self.is_unicode()).then(|| pattern.bytewise().ok_or_else(super::not_unicode)).transpose()?;
+        let pattern = bytewise.as_ref().unwrap_or(pattern);
         // `^` and `$` also match after the final newline, where there is no line.
-        if places.len() > 1 {
-            places.pop_if(|last| last.start == self.text.len());
-        }
+        let wants_end = self.text.is_empty() || [r"\z", "(?-m"].iter().any(|end| pattern.regex.as_str().contains(end));
+        let is_real = |place: &Range<usize>| self.is_in_file(place) && (wants_end || place.start < self.text.len());
+        let all = || pattern.regex.find_iter(self.text).map(|found| found.range()).filter(is_real);
+        let admitted = all().filter(|place| scope.is_everything() || scope.admits(self.text, self.lines(), place));
+        let places: Vec<_> = admitted.take(pick::enough(task.controls)).collect();
         if places.is_empty() {
             let elsewhere: Vec<_> = all().take(20).collect();
             let nowhere = || {

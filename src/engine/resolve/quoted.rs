@@ -29,7 +29,8 @@ impl Resolver<'_> {
         let scope = self.scope(task)?;
         // An edit that adds the final newline must not find it in the one that only the view has.
         let adds_newline = !self.setting.ends_in_newline() && !old.ends_with(b"\n");
-        let everywhere = |place: &Range<usize>| !adds_newline || place.end < self.text.len();
+        let everywhere =
+            |place: &Range<usize>| self.is_in_file(place) && (!adds_newline || place.end < self.text.len());
         let query = Query {
             old,
             new,
@@ -58,7 +59,14 @@ impl Resolver<'_> {
         narrow(&mut matches.places);
         let rung = matches.rung;
         let places = self.pick(task, std::mem::take(&mut matches.places)).map_err(|refusal| Miss::on(rung, refusal))?;
-        refuse_placeholder(task, old, new)?;
+        if let (Action::InsertBefore { .. }, Some((bare_old, bare_new))) = (task.action, &mut matches.unnumbered)
+            && !new[..new.len() - old.len()].ends_with(b"\n")
+        {
+            // Text put before the match has pushed its number away from the start of the line.
+            *bare_new = [&new[..new.len() - old.len()], bare_old].concat();
+        }
+        let (bare_old, bare_new) = matches.unnumbered.as_ref().map_or((old, new), |(old, new)| (old, new));
+        refuse_placeholder(task, bare_old, bare_new)?;
         let splices = self.rewrite(task, &query, &matches, &places).map_err(|refusal| Miss::on(rung, refusal))?;
         let (rung, note) = match matches.unnumbered {
             Some(_) => (rung.max(MatchPolicy::WhitespaceInsensitive), Some("pasted line numbers were dropped".into())),
@@ -111,7 +119,7 @@ impl Resolver<'_> {
         Ok(splices)
     }
 
-    fn already_applied(&self, place: &Range<usize>) -> Refusal {
+    pub(super) fn already_applied(&self, place: &Range<usize>) -> Refusal {
         let lines = self.lines().span(place);
         let message = format!(
             "new_text is already at {}. If that is this edit, drop it. If not, quote the place exactly, \
