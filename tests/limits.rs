@@ -57,7 +57,9 @@ fn a_file_that_would_grow_too_large() {
     let literal = json!({ "path": "a.txt", "old_text": "a", "new_text": long, "replace_all": true });
     let pattern =
         json!({ "path": "a.txt", "action": "replace_regex", "pattern": "a", "new_text": long, "replace_all": true });
-    for edit in [literal, pattern] {
+    let groups =
+        json!({ "path": "a.txt", "action": "replace_regex", "pattern": "(?s).+", "new_text": "$0".repeat(50_000) });
+    for edit in [literal, pattern, groups] {
         refuses(&[("a.txt", &text)], &request([edit]), 1, &["too_large", "256 MiB"]);
     }
 }

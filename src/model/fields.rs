@@ -55,6 +55,9 @@ impl Fields {
     pub fn optional<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<Option<T>> {
         let Some(value) = self.raw(name).filter(|value| !value.is_null()) else { return Ok(None) };
         let found = kind(&value);
+        // Some models send every number with a decimal point.
+        let whole = value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number));
+        let value = whole.map_or(value, |number| (number as u64).into());
         serde_json::from_value(value).map(Some).map_err(|error| {
             let error = error.to_string();
             // The parser's own words would quote a wrong value, which may be a whole file.

@@ -19,15 +19,22 @@ use crate::text;
 /// Reads a JSON request, a Begin Patch, SEARCH/REPLACE blocks or a unified diff.
 pub fn parse(bytes: &[u8]) -> Result<Input> {
     let content = decoded(bytes)?;
-    if !matches!(content.trim_ascii_start(), [b'{' | b'[', ..]) {
+    let json = without_fence(&content);
+    if !matches!(json.trim_ascii_start(), [b'{' | b'[', ..]) {
         return parse_patch(&content, None).map(Input::Request);
     }
-    match parse_json(&content) {
+    match parse_json(json) {
         Ok(value) => from_json(value),
         // Prose before a patch may start with a bracket too.
         Err(error) if format_of(&split(&content)).is_none() => Err(error),
         Err(_) => parse_patch(&content, None).map(Input::Request),
     }
+}
+
+/// What is inside, if all of `content` is one code fence.
+fn without_fence(content: &[u8]) -> &[u8] {
+    let inside = content.trim_ascii().strip_prefix(b"```").and_then(|rest| rest.strip_suffix(b"```"));
+    inside.and_then(|inside| Some(&inside[inside.find_byte(b'\n')?..])).unwrap_or(content)
 }
 
 /// Reads JSON, however it was saved.

@@ -60,7 +60,8 @@ pub(crate) fn propose(subject: &Subject, format: Format, bytes: &[u8]) -> Option
     let description = describe(&fixes);
     let edits = fixes.into_iter().map(|fix| (fix.range, fix.text)).collect();
     let repair = Repair { edits, description };
-    gate.glance(&Text::new(&repair.apply(bytes))).is_clean().then_some(repair)
+    let repaired = repair.apply(bytes);
+    (disguise::stand_in(&repaired).is_none() && gate.glance(&Text::new(&repaired)).is_clean()).then_some(repair)
 }
 
 fn describe(fixes: &[Fix]) -> String {

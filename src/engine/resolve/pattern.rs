@@ -34,20 +34,14 @@ impl Pattern {
         Some(Self { regex, template: self.template.clone() })
     }
 
-    fn expand(&self, text: &[u8], start: usize) -> Vec<u8> {
-        let groups = self
-            .template
-            .iter()
-            .any(|(_, group)| group.is_some())
-            .then(|| self.regex.captures_at(text, start))
-            .flatten();
-        let mut expanded = Vec::new();
-        for (literal, group) in &self.template {
-            expanded.extend(literal.as_bytes());
-            expanded
-                .extend(group.and_then(|group| groups.as_ref()?.get(group)).map_or(&[][..], |group| group.as_bytes()));
-        }
-        expanded
+    /// What replaces the match at `start`, unless that is more than `room` bytes.
+    fn expand(&self, text: &[u8], start: usize, room: usize) -> Option<Vec<u8>> {
+        let has_groups = self.template.iter().any(|(_, group)| group.is_some());
+        let groups = has_groups.then(|| self.regex.captures_at(text, start)).flatten();
+        let matched = |group: Option<usize>| Some(groups.as_ref()?.get(group?)?.as_bytes());
+        let pieces =
+            self.template.iter().flat_map(|(literal, group)| [literal.as_bytes(), matched(*group).unwrap_or_default()]);
+        (pieces.clone().map(<[u8]>::len).sum::<usize>() <= room).then(|| pieces.collect::<Vec<_>>().concat())
     }
 }
 
@@ -104,11 +98,10 @@ impl Resolver<'_> {
         let places = self.pick(task, places)?;
         let (mut splices, mut written) = (Vec::new(), 0);
         for place in &places {
-            let new = pattern.expand(self.text, place.start);
+            let new = pattern
+                .expand(self.text, place.start, limits::FILE_BYTES - written)
+                .ok_or_else(crate::engine::too_large)?;
             written += new.len();
-            if written > limits::FILE_BYTES {
-                return Err(crate::engine::too_large().into());
-            }
             splices.extend(splices_between(place.start, &self.text[place.clone()], &new));
         }
         Ok(Found { splices, anchor: places[0].start, places, ..Found::default() })
