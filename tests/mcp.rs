@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{EDITGATE, Sandbox, finish, replace};
+use common::{EDITGATE, Sandbox, replace};
 use rmcp::RoleClient;
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -193,7 +193,7 @@ fn a_call_that_has_begun_finishes_and_one_that_waits_can_be_cancelled() {
 
     let config = "[checks]\nwait = [\"sh\", \"-c\", \"echo > ../begun; cat ../go\"]\n";
     let sandbox = Sandbox::new([("editgate.toml", config), ("a.txt", "a"), ("b.txt", "b")]);
-    finish(sandbox.command("mkfifo").args(["../begun", "../go"]), "").exits(0);
+    common::finish(sandbox.command("mkfifo").args(["../begun", "../go"]), "").exits(0);
     let mut command = sandbox.command(EDITGATE);
     command.args(["mcp", "--allow-checks"]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut server = command.spawn().unwrap();
@@ -220,7 +220,7 @@ fn the_home_folder_is_served_only_by_name() {
     let start = |folder: &str, args: &[&str]| {
         let mut command = sandbox.command(EDITGATE);
         command.env("HOME", sandbox.root()).env_remove("CLAUDE_PROJECT_DIR");
-        finish(command.current_dir(sandbox.path(folder)).args(args), "")
+        common::finish(command.current_dir(sandbox.path(folder)).args(args), "")
     };
     assert!(start(".", &["mcp"]).exits(2).stderr.contains("--root"));
     start("/", &["mcp"]).exits(2);

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc;
 
 use cap_std::fs::Dir;
@@ -42,8 +42,13 @@ pub type Probe<'a> = Option<&'a dyn Fn(&[u8]) -> bool>;
 impl Root {
     /// How reports name an absolute path: from the root if it is under it, with `/` between names.
     pub fn name_of(&self, path: &Path) -> String {
-        let name = path.strip_prefix(self.path()).unwrap_or(path).to_string_lossy();
-        if cfg!(windows) { name.replace('\\', "/") } else { name.into_owned() }
+        // Both paths are canonical, so their text can be compared, which is much quicker than their parts.
+        let (whole, root) = (path.to_string_lossy(), self.path().to_string_lossy());
+        let below = whole.strip_prefix(root.trim_end_matches(MAIN_SEPARATOR));
+        let name = below
+            .and_then(|rest| rest.strip_prefix(MAIN_SEPARATOR).or(rest.is_empty().then_some(rest)))
+            .unwrap_or(&whole);
+        if cfg!(windows) { name.replace('\\', "/") } else { name.to_owned() }
     }
 
     /// What a path that the user named leads to. It is an error if nothing has that name.

@@ -37,7 +37,11 @@ impl<'a> Document<'a> {
         let view = fold_endings(content);
         let crlf = match view {
             Cow::Borrowed(_) => Vec::new(),
-            Cow::Owned(_) => content.find_iter("\r\n").enumerate().map(|(n, at)| (at - n) as u32).collect(),
+            Cow::Owned(_) => {
+                let mut crlf = Vec::with_capacity(content.len() - view.len() + 1);
+                crlf.extend(content.find_iter("\r\n").enumerate().map(|(n, at)| (at - n) as u32));
+                crlf
+            }
         };
         Self::with_view(content, view, crlf)
     }
@@ -53,7 +57,11 @@ impl<'a> Document<'a> {
             if !crlf.is_empty() && crlf.last().map(|&at| at as usize) == view.rfind_byte(b'\n') {
                 crlf.push(view.len() as u32);
             }
-            view = Cow::Owned([&view[..], b"\n"].concat());
+            match &mut view {
+                // Folding has left room for it.
+                Cow::Owned(view) => view.push(b'\n'),
+                Cow::Borrowed(_) => view = Cow::Owned([content, b"\n"].concat()),
+            }
         }
         Self { content, view, crlf, lacks_final_newline }
     }
@@ -67,11 +75,14 @@ impl<'a> Document<'a> {
     }
 
     /// The content for `edited`, a view that differs from this one by `changes`.
-    pub fn restore(&self, edited: Vec<u8>, changes: &[Change], final_newline: bool) -> Rewritten {
+    pub fn restore(mut self, edited: Vec<u8>, changes: &[Change], final_newline: bool) -> Rewritten {
         let mut result = if self.crlf.is_empty() {
             Rewritten { content: edited, changes: changes.to_vec() }
         } else {
-            self.restore_endings(&edited, changes)
+            let (texts, size) = (self.with_endings(&edited, changes), self.view.len());
+            // Two copies of the file that are not needed while a third is made.
+            drop((edited, std::mem::take(&mut self.view)));
+            self.join(changes, &texts, size)
         };
         if !final_newline && result.content.pop_if(|last| *last == b'\n').is_some() && !self.crlf.is_empty() {
             result.content.pop_if(|last| *last == b'\r');
@@ -82,35 +93,44 @@ impl<'a> Document<'a> {
         result
     }
 
-    fn restore_endings(&self, edited: &[u8], changes: &[Change]) -> Rewritten {
+    /// The new text of each change, with the line endings of its neighbours.
+    fn with_endings(&self, edited: &[u8], changes: &[Change]) -> Vec<Vec<u8>> {
         let lines = Lines::new(&self.view);
-        let mut content = Vec::with_capacity(edited.len() + self.crlf.len());
-        let mut restored = Vec::with_capacity(changes.len());
-        let mut copied = 0;
-        for change in changes {
-            self.copy_with_endings(copied..change.old.start, &mut content);
-            let start = content.len();
+        let is_crlf = |line: usize| self.crlf.binary_search(&(lines.start(line + 1) as u32 - 1)).is_ok();
+        let text_of = |change: &Change| {
             let [mut line, last] = lines.span(&change.old);
             // Whole new lines follow the line above them; rewritten ones, those they replace.
             if change.old.is_empty() && lines.start(line) == change.old.start {
                 line = (line - 1).max(1);
             }
+            let mut text = Vec::with_capacity(change.new.len());
             for piece in edited[change.new.clone()].lines_with_terminator() {
-                match piece.strip_suffix(b"\n") {
-                    Some(text) if self.crlf.binary_search(&(lines.start(line + 1) as u32 - 1)).is_ok() => {
-                        content.extend_from_slice(text);
-                        content.extend_from_slice(b"\r\n");
-                    }
-                    _ => content.extend_from_slice(piece),
+                text.extend_from_slice(piece);
+                if piece.ends_with(b"\n") && is_crlf(line) {
+                    text.insert(text.len() - 1, b'\r');
                 }
                 line += usize::from(!change.old.is_empty() && line < last);
             }
-            let old = self.in_content(change.old.start)..self.in_content(change.old.end);
-            restored.push(Change { old, new: start..content.len() });
+            text
+        };
+        changes.iter().map(text_of).collect()
+    }
+
+    /// The content with `texts` in the places of `changes` to a view of `size` bytes.
+    fn join(&self, changes: &[Change], texts: &[Vec<u8>], size: usize) -> Rewritten {
+        let added: usize = texts.iter().map(Vec::len).sum();
+        let mut result = Rewritten { content: Vec::with_capacity(self.in_content(size) + added), changes: Vec::new() };
+        let mut copied = 0;
+        for (change, text) in changes.iter().zip(texts) {
+            self.copy_with_endings(copied..change.old.start, &mut result.content);
+            let (old, start) =
+                (self.in_content(change.old.start)..self.in_content(change.old.end), result.content.len());
+            result.content.extend_from_slice(text);
+            result.changes.push(Change { old, new: start..start + text.len() });
             copied = change.old.end;
         }
-        self.copy_with_endings(copied..self.view.len(), &mut content);
-        Rewritten { content, changes: restored }
+        self.copy_with_endings(copied..size, &mut result.content);
+        result
     }
 
     fn in_content(&self, offset: usize) -> usize {

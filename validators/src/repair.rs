@@ -54,14 +54,13 @@ pub(crate) fn propose(subject: &Subject, format: Format, bytes: &[u8]) -> Option
         return None;
     }
     let scan = gate.glance(&text);
-    if scan.is_clean() || disguise::of(&gate, &text, &scan).is_some() {
+    if scan.is_clean() || disguise::stand_in(bytes).is_some() || disguise::of(&gate, &text, &scan).is_some() {
         return None;
     }
     let description = describe(&fixes);
     let edits = fixes.into_iter().map(|fix| (fix.range, fix.text)).collect();
     let repair = Repair { edits, description };
-    let repaired = repair.apply(bytes);
-    (disguise::stand_in(&repaired).is_none() && gate.glance(&Text::new(&repaired)).is_clean()).then_some(repair)
+    gate.glance(&Text::new(&repair.apply(bytes))).is_clean().then_some(repair)
 }
 
 fn describe(fixes: &[Fix]) -> String {

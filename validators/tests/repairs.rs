@@ -131,3 +131,8 @@ fn yaml_keeps_its_data() {
     let damage = |random: &mut Random, data: &Value| random.tabbed_yaml(data, 0);
     check("a.yaml", damage, |text| serde_yaml::from_str(text).unwrap());
 }
+
+#[test]
+fn what_passes_for_an_encrypted_file_gets_no_repair() {
+    assert_eq!(Subject::new("a.yaml").repair(b"$ANSIBLE_VAULT;:\n\t 3\n"), None);
+}
