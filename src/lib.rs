@@ -35,6 +35,8 @@ mod model;
 mod parallel;
 pub mod patch;
 pub mod render;
+// Public only so that a property test can check its splices call by call.
+#[doc(hidden)]
 pub mod structure;
 mod text;
 mod workspace;

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from html import escape
 
-HEADER = (
-    "| Workload | As a | editgate | Fastest peer | Speed-up | Disk floor | Other peers |\n|---|---|--:|--:|--:|--:|---|"
-)
+HEADER = "| Workload | As a | editgate | Fastest peer | Speed-up | Floor | Other peers |\n|---|---|--:|--:|--:|--:|---|"
 GOAL = 2
 
 
