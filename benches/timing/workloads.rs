@@ -155,6 +155,10 @@ pub fn catalogue() -> Catalogue {
         let with = move |request: Value| Workload::request(one("a.txt", sized("txt", bytes).0), request);
         let sequential = move |edits: Vec<Value>| with(json!({ "order": "sequential", "edits": edits }));
         add!("scale: {count} edits in one file", renames("txt", bytes, count));
+        add!("scale: {count} edits with a hint", {
+            let hinted = |n| json!({ "path": "a.txt", "old_text": format!("> {n}:"), "new_text": "> 0.5:", "context_hint": key(n) });
+            with(json!({ "edits": (0..count).map(hinted).collect::<Vec<_>>() }))
+        });
         add!("scale: {count} sequential edits", sequential((0..count).map(|n| rename("a.txt", n)).collect()));
         add!("scale: {count} edits that build on earlier ones", {
             let again = |n| json!({ "path": "a.txt", "old_text": format!("new-{n}\""), "new_text": "again\"" });

@@ -98,15 +98,17 @@ fn edit(
     tasks: &[Task],
     is_verbatim: bool,
 ) -> Rewrite {
-    let document = if is_verbatim { Document::verbatim(content) } else { Document::new(content) };
+    let mut document = if is_verbatim { Document::verbatim(content) } else { Document::new(content) };
     let texts: Vec<_> = tasks.iter().map(|task| task.texts(encoding, is_verbatim)).collect();
-    let setting = Setting { vetted, format, is_secret, content, is_verbatim };
+    let landmarks: Vec<_> = tasks.iter().flat_map(Task::landmarks).collect();
+    let setting = Setting { vetted, format, is_secret, content, is_verbatim, landmarks: &landmarks };
     let mut edited = order::run(&setting, document.view(), tasks, &texts);
     let Some(last) = edited.applied.last().map(|applied| applied.index) else {
         return Rewrite { refused: edited.refused, ..Rewrite::default() };
     };
     let final_newline = edited.final_newline.unwrap_or(document.has_final_newline());
-    let Rewritten { content, changes } = document.restore(edited.view, &edited.changes, final_newline);
+    let view = edited.make_view(&mut document, is_secret);
+    let Rewritten { content, changes } = document.restore(view, &edited.changes, final_newline);
     edited.causes.resize(changes.len(), last);
     Rewrite {
         bytes: Some(encoding.encode(content)),

@@ -1,15 +1,16 @@
 //! A view after its operations, and what the reply says of each.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::ledger::Ledger;
-use super::resolve::{Found, Resolver, Setting};
+use super::ledger::{Ledger, Span};
+use super::resolve::{Found, Resolver};
 use super::task::Task;
 use crate::model::{Applied, MatchPolicy, Refusal};
 use crate::text::excerpt::{clip, surroundings};
-use crate::text::{Change, Lines, Splice, spliced, unified};
+use crate::text::{Change, Document, Lines, Splice, spliced, unified};
 
 const WRITTEN_LINES: usize = 12;
 const WRITTEN_BYTES: usize = 1200;
@@ -51,7 +52,10 @@ fn own_diff(text: &[u8], lines: &Lines, changed: &Range<usize>, splices: &[Splic
 }
 
 pub struct Edited {
-    pub view: Vec<u8>,
+    /// The text that `splices` go into, unless that is still the view as it was read.
+    current: Option<Vec<u8>>,
+    splices: Vec<Splice>,
+    spans: BTreeMap<usize, Span>,
     pub changes: Vec<Change>,
     /// The operation behind each change.
     pub causes: Vec<usize>,
@@ -63,28 +67,40 @@ pub struct Edited {
 
 impl Edited {
     pub fn new(
-        setting: &Setting,
         as_read: &Lines,
-        view: Vec<u8>,
-        ledger: Ledger,
+        current: Option<Vec<u8>>,
+        mut ledger: Ledger,
         placed: Vec<Placed>,
         refused: Vec<(usize, Refusal)>,
     ) -> Self {
+        let splices = ledger.flush();
         let (changes, causes, spans) = ledger.into_parts();
         let final_newline = placed.iter().rev().find_map(|placed| placed.final_newline);
-        let mut applied: Vec<_> = placed.into_iter().map(|placed| placed.applied).collect();
-        let lines = Lines::new(if applied.is_empty() { &[] } else { &view });
-        for applied in &mut applied {
-            let Some(span) = spans.get(&applied.index) else { continue };
-            applied.before = Some(as_read.span(&span.before));
-            applied.after = Some(lines.span(&span.after));
-            if applied.rung > MatchPolicy::Exact && !span.after.is_empty() && !setting.is_secret {
+        let with_lines = |Placed { applied, .. }| Applied {
+            before: spans.get(&applied.index).map(|span| as_read.span(&span.before)),
+            ..applied
+        };
+        let applied = placed.into_iter().map(with_lines).collect();
+        Self { current, splices, spans, changes, causes, final_newline, applied, refused }
+    }
+
+    /// Makes the edited view of `document`, and notes where in it each operation ended up.
+    pub fn make_view(&mut self, document: &mut Document, is_secret: bool) -> Vec<u8> {
+        let view = match self.current.take() {
+            Some(current) => spliced(&current, self.splices.iter()),
+            None => document.spliced(&self.splices),
+        };
+        let lines = Lines::new(&view);
+        for applied in &mut self.applied {
+            let Some(Span { after, .. }) = self.spans.get(&applied.index) else { continue };
+            applied.after = Some(lines.span(after));
+            if applied.rung > MatchPolicy::Exact && !after.is_empty() && !is_secret {
                 // Between the places of a `replace_all` lies the rest of the file.
-                let end = if applied.count > 1 { span.after.start } else { span.after.end };
-                applied.written = Some(written(&view[surroundings(&view, &(span.after.start..end), LINE_REACH)]));
+                let end = if applied.count > 1 { after.start } else { after.end };
+                applied.written = Some(written(&view[surroundings(&view, &(after.start..end), LINE_REACH)]));
             }
         }
-        Self { view, changes, causes, final_newline, applied, refused }
+        view
     }
 }
 

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::text::{Change, Splice, newlines, spliced};
+use crate::text::{Change, Splice, newlines};
 
 /// Insertions at one offset go by where their match starts and then by arrival, before any
 /// replacement that starts there.
@@ -136,11 +136,11 @@ impl Ledger {
         (preview, focused.unwrap_or_default())
     }
 
-    /// Applies the pending splices to the current `text`, and gives the new current text.
-    pub fn flush(&mut self, text: &[u8]) -> Vec<u8> {
+    /// Takes the pending splices, in order. With them in, the current text is the new current text.
+    pub fn flush(&mut self) -> Vec<Splice> {
         let pending = std::mem::take(&mut self.pending);
         self.pending_newlines = 0;
-        let result = spliced(text, pending.values().map(|pending| &pending.splice));
+
         let (mut removed, mut added) = (0, 0);
         let mut steps = Vec::with_capacity(pending.len());
         for Pending { splice, .. } in pending.values() {
@@ -148,7 +148,8 @@ impl Ledger {
             steps.push(Change { old: splice.range.clone(), new: start..start + splice.text.len() });
             (removed, added) = (removed + splice.range.len(), added + splice.text.len());
         }
-        let operations: Vec<usize> = pending.into_values().map(|pending| pending.operation).collect();
+        let (splices, operations): (Vec<_>, Vec<_>) =
+            pending.into_values().map(|pending| (pending.splice, pending.operation)).unzip();
         for span in self.spans.values_mut() {
             span.after = carry(&steps, &span.after, |step| (&step.old, &step.new));
         }
@@ -158,7 +159,7 @@ impl Ledger {
             (span.before.end, span.after.end) = (before.end, step.new.end);
         }
         self.compose(&steps, &operations);
-        result
+        splices
     }
 
     /// Joins the history with `steps`, which lead on from the current text.

@@ -14,6 +14,7 @@ use super::task::{Kind, Task};
 use super::watch::Watch;
 use crate::matcher::Texts;
 use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
+use crate::text::spliced;
 
 /// After this many refusals in a file, the later ones get no suggestion, and a second look only
 /// if their text has been written.
@@ -43,7 +44,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
 
     let mut text = Cow::Borrowed(view);
     let mut position = 0;
-    while position < tasks.len() {
+    loop {
         let mut current = Resolver::new(setting, &text, &texts[position..], order == Order::Sequential);
         run.keys.share_current_parse = true;
         while position < tasks.len()
@@ -51,9 +52,13 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         {
             position += 1;
         }
-        text = Cow::Owned(run.ledger.flush(&text));
+        if position == tasks.len() {
+            break;
+        }
+        text = Cow::Owned(spliced(&text, run.ledger.flush().iter()));
     }
-    Edited::new(setting, run.as_read.lines(), text.into_owned(), run.ledger, run.placed, run.refused)
+    let current = if let Cow::Owned(text) = text { Some(text) } else { None };
+    Edited::new(run.as_read.lines(), current, run.ledger, run.placed, run.refused)
 }
 
 /// What the edits so far mean for the next one by key. Key edits fit together if they come from

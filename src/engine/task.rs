@@ -55,6 +55,12 @@ impl<'a> Task<'a> {
             || *expected_count > Some(1)
     }
 
+    /// The texts near its place that it names: a hint, or a hunk's anchors.
+    pub fn landmarks(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let anchors = self.controls.hunk.iter().flat_map(|hunk| &hunk.anchors).map(|anchor| anchor.trim());
+        anchors.chain(self.controls.context_hint.as_deref()).map(str::as_bytes)
+    }
+
     /// The bytes that one of its texts stands for.
     pub fn bytes(&self, text: &'a str) -> Cow<'a, [u8]> {
         match &self.controls.hunk {

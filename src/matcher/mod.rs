@@ -78,8 +78,9 @@ pub enum NoMatch {
 /// Matches many edits against one text. Each index is built when it is first needed.
 pub struct Matcher<'t> {
     text: &'t [u8],
-    /// The edits that may be asked for, so that one pass can find them all.
+    /// The edits and other texts that may be asked for, so that one pass can find them all.
     expected: &'t [Texts<'t>],
+    landmarks: &'t [&'t [u8]],
     lines: OnceCell<Lines<'t>>,
     squashed: OnceCell<Squashed<'t>>,
     old_texts: Search,
@@ -88,13 +89,26 @@ pub struct Matcher<'t> {
 }
 
 impl<'t> Matcher<'t> {
-    pub fn new(text: &'t [u8], expected: &'t [Texts<'t>]) -> Self {
+    pub fn new(text: &'t [u8], expected: &'t [Texts<'t>], landmarks: &'t [&'t [u8]]) -> Self {
         let [old_texts, new_texts, loose_texts] = Default::default();
-        Self { text, expected, lines: OnceCell::new(), squashed: OnceCell::new(), old_texts, new_texts, loose_texts }
+        Self {
+            text,
+            expected,
+            landmarks,
+            lines: OnceCell::new(),
+            squashed: OnceCell::new(),
+            old_texts,
+            new_texts,
+            loose_texts,
+        }
     }
 
     pub fn lines(&self) -> &Lines<'t> {
         self.lines.get_or_init(|| Lines::new(self.text))
+    }
+
+    fn needles(&self) -> impl Iterator<Item = &'t [u8]> {
+        self.expected.iter().map(|texts| &*texts.0).chain(self.landmarks.iter().copied())
     }
 
     fn squashed(&self) -> &Squashed<'t> {
@@ -146,7 +160,7 @@ impl<'t> Matcher<'t> {
 
     fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {
         let found = |rung, places| Ok(Matches { rung, places, unnumbered: None });
-        let starts = self.old_texts.starts(self.text, query.old, self.expected.iter().map(|texts| &texts.0));
+        let starts = self.old_texts.starts(self.text, query.old, self.needles());
         let exact = starts.iter().map(|&start| start as usize..start as usize + query.old.len());
         let exact: Vec<_> = exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
         if query.policy == MatchPolicy::Exact {
@@ -208,8 +222,7 @@ impl<'t> Matcher<'t> {
                 .filter(|place| edges.fit(self.text, place) && (query.admits)(place))
         };
         let edges = Edges::of(query.old, query.whole_lines);
-        let starts =
-            self.loose_texts.starts(squashed.bytes(), &needle, self.expected.iter().map(|texts| squash(&texts.0)));
+        let starts = self.loose_texts.starts(squashed.bytes(), &needle, self.needles().map(squash));
         let (mut spaced, mut typographic) = (Vec::new(), Vec::new());
         let solid = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
         for start in starts.iter().map(|&start| start as usize) {

@@ -27,14 +27,10 @@ impl Search {
     ///
     /// Once single scans have cost a fair part of one pass for all `expected` needles, that pass
     /// is made, and later calls are look-ups.
-    pub fn starts<N: AsRef<[u8]>>(
-        &self,
-        text: &[u8],
-        needle: &[u8],
-        expected: impl ExactSizeIterator<Item = N>,
-    ) -> Rc<[u32]> {
-        let pass_cost = text.len() * PASS_COST_PER_BYTE + expected.len() * USUAL_NEEDLE_BYTES * BUILD_COST_PER_BYTE;
-        let is_worth_it = expected.len() * text.len() > pass_cost && self.scans.get() * text.len() >= pass_cost / 16;
+    pub fn starts<N: AsRef<[u8]>>(&self, text: &[u8], needle: &[u8], expected: impl Iterator<Item = N>) -> Rc<[u32]> {
+        let count = expected.size_hint().0;
+        let pass_cost = text.len() * PASS_COST_PER_BYTE + count * USUAL_NEEDLE_BYTES * BUILD_COST_PER_BYTE;
+        let is_worth_it = count * text.len() > pass_cost && self.scans.get() * text.len() >= pass_cost / 16;
         if is_worth_it && !self.has_made_pass.replace(true) {
             self.find_all(text, &expected.collect::<Vec<_>>());
         }

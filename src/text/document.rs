@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Change, Lines, narrow};
+use super::{Change, Lines, Splice, narrow, spliced};
 
 /// Decoded content and its view.
 #[derive(Debug)]
@@ -72,6 +72,17 @@ impl<'a> Document<'a> {
 
     pub fn has_final_newline(&self) -> bool {
         !self.lacks_final_newline
+    }
+
+    /// The view with `splices` in. After this, only `restore` may be called.
+    pub fn spliced(&mut self, splices: &[Splice]) -> Vec<u8> {
+        let end = self.content.len();
+        if self.lacks_final_newline && self.crlf.is_empty() && splices.last().is_none_or(|last| last.range.end <= end) {
+            // The view is a copy only for the sake of its last byte, so it can go before another is made.
+            self.view = Cow::default();
+            return spliced(self.content, splices.iter().chain([&Splice::new(end..end, "\n")]));
+        }
+        spliced(&self.view, splices.iter())
     }
 
     /// The content for `edited`, a view that differs from this one by `changes`.

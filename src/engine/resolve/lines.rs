@@ -86,7 +86,7 @@ impl Resolver<'_> {
             admits: &|found| trimmed(real, found.clone()) == words,
             enough: 1,
         };
-        let matcher = Matcher::new(real, &[]);
+        let matcher = Matcher::new(real, &[], &[]);
         let Ok(matches) = matcher.find(&query) else {
             let lines = self.lines().span(&place);
             let elsewhere = match &self.matcher.mentions(&guard)[..] {

@@ -30,6 +30,8 @@ pub struct Setting<'a> {
     pub content: &'a [u8],
     /// Carriage returns and marks are part of the text, and only exact matches count.
     pub is_verbatim: bool,
+    /// The hints and anchors of all of them.
+    pub landmarks: &'a [&'a [u8]],
 }
 
 impl Setting<'_> {
@@ -106,7 +108,7 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(setting: &'a Setting<'a>, text: &'a [u8], expected: &'a [Texts<'a>], has_stated_lines: bool) -> Self {
         let (matcher, structure) = (
-            Matcher::new(text, expected),
+            Matcher::new(text, expected, setting.landmarks),
             Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
         );
         Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, is_unicode: Default::default() }
