@@ -227,3 +227,12 @@ fn the_home_folder_is_served_only_by_name() {
     start(".", &["mcp", "--root", "."]).exits(0);
     start("project", &["mcp"]).exits(0);
 }
+
+#[tokio::test]
+async fn a_dollar_sign_before_a_python_group_is_text() {
+    let sandbox = Sandbox::new([("a.txt", "price\n")]);
+    let client = Client::new(&sandbox, "mcp --tools advanced_file_editor").await;
+    let request = json!({ "path": "a.txt", "action": "replace_regex", "regex_pattern": "(price)", "replacement_content": r"$\1", "confirm": true });
+    client.call("advanced_file_editor", request).await.unwrap();
+    assert_eq!(sandbox.read("a.txt"), "$price\n");
+}

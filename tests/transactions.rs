@@ -237,3 +237,20 @@ fn a_project_check_that_fails_or_hangs_rolls_back() {
     run("fine").exits(0);
     assert_eq!(sandbox.read("n.txt"), "new\n");
 }
+
+#[test]
+fn undo_needs_sound_settings() {
+    let sandbox = Sandbox::new([("editgate.toml", "exclude = []\n"), ("a.txt", "old\n")]);
+    sandbox.apply(json!([replace("a.txt", "old", "new")])).exits(0);
+    sandbox.write("editgate.toml", "protekt = []\n");
+    assert!(sandbox.run("undo", "").exits(2).stderr.contains("protekt"));
+    assert_eq!(sandbox.read("a.txt"), "new\n");
+}
+
+#[test]
+fn the_state_folder_may_be_named_through_the_root() {
+    let sandbox = Sandbox::new([("a.txt", "old\n")]);
+    let args = ["replace", "a.txt", "--old=old", "--new=new"];
+    finish(sandbox.command(EDITGATE).args(args).env("EDITGATE_STATE_DIR", "../state"), "").exits(0);
+    assert!(state_folder(&sandbox).is_dir());
+}

@@ -135,6 +135,10 @@ fn dollar_groups(mut rest: &str) -> String {
             template.push('\\');
             rest = after.strip_prefix('\\').unwrap_or(after);
         } else {
+            // A lone `$` before the group is text, and must not pair with the group's own.
+            if (template.len() - template.trim_end_matches('$').len()) % 2 == 1 {
+                template.push('$');
+            }
             template.extend(["${", name, "}"]);
             rest = tail;
         }

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Action, Code, MatchPolicy, Operation, Outcome, Request, Result, Status};
+use crate::model::{Action, Code, MatchPolicy, Operation, Outcome, Result, Status};
 use crate::{Workspace, patch, render};
 use event::{Change, Event};
 
@@ -50,7 +50,7 @@ pub fn respond(host: Host, payload: &[u8], root: Option<&Path>) -> Result<Option
         } else if !files.is_empty() {
             // As one batch, so that a schema and its data can change together.
             let edits = files.iter().flat_map(|changes| proposal(workspace, changes, event.host));
-            let mut outcome = workspace.preview(&Request::new(edits))?;
+            let mut outcome = workspace.judge_proposed(edits)?;
             verdict.rejected.append(&mut outcome.rejected);
             verdict.validations.append(&mut outcome.validations);
         }

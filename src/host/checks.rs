@@ -23,7 +23,7 @@ pub fn run_check(root: &Root, name: &str, argv: &[String], limit: Duration, path
         Ok((None, output)) => (format!("was stopped after {limit:?} (check_timeout in editgate.toml)"), output),
         Err(error) => (format!("could not start {}: {error}", argv[0]), Vec::new()),
     };
-    let shown = match relevant_lines(&output, paths) {
+    let shown = match relevant_lines(root, &output, paths) {
         lines if lines.is_empty() => String::new(),
         _ if paths.iter().any(|path| is_secret(path)) => {
             "; its output is not shown, since the batch changes a file of secrets".into()
@@ -45,6 +45,7 @@ fn run(root: &Root, argv: &[String], limit: Duration) -> io::Result<(Option<std:
             .stdout(writer.try_clone()?)
             .stderr(writer),
     )?;
+    let _tether = platform::Tether::to(&child);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let (mut output, mut buffer) = (Vec::new(), [0; 8192]);
@@ -72,7 +73,7 @@ fn run(root: &Root, argv: &[String], limit: Duration) -> io::Result<(Option<std:
 }
 
 /// The lines that name a changed file or speak of an error, or else the last ones.
-fn relevant_lines(output: &[u8], paths: &[&str]) -> String {
+fn relevant_lines(root: &Root, output: &[u8], paths: &[&str]) -> String {
     let plain = anstream::adapter::strip_bytes(output).into_vec();
     let lines: Vec<&[u8]> = plain.lines().map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty()).collect();
     let weight = |line: &[u8]| {
@@ -90,12 +91,26 @@ fn relevant_lines(output: &[u8], paths: &[&str]) -> String {
     let mut picked = picked.split_off(picked.len().saturating_sub(SHOWN_LINES));
     picked.sort_unstable();
     let shown = fenced(
-        picked.iter().map(|&index| clip(lines[index], LINE_BYTES) + "\n").collect::<String>().as_bytes(),
+        picked
+            .iter()
+            .map(|&index| without_secret(root, clip(lines[index], LINE_BYTES)) + "\n")
+            .collect::<String>()
+            .as_bytes(),
         SHOWN_LINES,
     );
     match lines.len() - picked.len() {
         _ if picked.is_empty() => String::new(),
         0 => shown,
         more => format!("{shown}\n({more} more lines not shown)"),
+    }
+}
+
+/// Cuts `line` after the name of a file of secrets, since what follows may quote it.
+fn without_secret(root: &Root, line: String) -> String {
+    let mut words = line.split(|c: char| c.is_whitespace() || ":;,'\"`()[]<>=".contains(c));
+    let secret = words.find(|word| is_secret(word) && root.path().join(word).is_file());
+    match secret.and_then(|name| Some((name, line.split_once(name)?.0))) {
+        Some((name, start)) => format!("{start}{name} (the rest is not shown, since the file holds secrets)"),
+        None => line,
     }
 }

@@ -125,6 +125,16 @@ impl Record {
 }
 
 impl FileRecord {
+    /// Whether the file that was at this path is removed or replaced by another.
+    pub fn loses_a_file(&self) -> bool {
+        self.before != Fingerprint::Missing && (self.after == Fingerprint::Missing || self.attributes.is_some())
+    }
+
+    /// Whether a file that was not at this path arrives there.
+    pub fn gains_a_file(&self) -> bool {
+        self.after != Fingerprint::Missing && (self.before == Fingerprint::Missing || self.attributes.is_some())
+    }
+
     /// Whether `source` is as the transaction found it.
     pub fn is_before(&self, source: &Source) -> bool {
         Fingerprint::of(&source.content) == self.before

@@ -6,9 +6,10 @@
 use std::io;
 
 use super::journal::{Ending, Entry, Journal};
-use super::record::Record;
+use super::record::{Fingerprint, Record};
 use super::stage::{stage, swap, sync_folders};
 use super::{Root, fault};
+use crate::engine::Source;
 use crate::model::{Error, Result};
 
 const LISTED: usize = 10;
@@ -20,15 +21,13 @@ pub fn recover(root: &Root, journal: &mut Journal, entry: &Entry) -> Result<Vec<
     let mut is_complete = !record.about.has_checks;
     for (position, file) in record.files.iter().enumerate() {
         let is_untouched =
-            || root.load(&file.path).is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| file.is_before(&source)));
+            || root.reload(&file.path).is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| file.is_before(&source)));
         let changes = file.before != file.after || file.was_executable.is_some();
         is_complete = is_complete && !root.exists(&record.staged_path(position)) && !(changes && is_untouched());
     }
     // Its caller may have been told that it succeeded, so a complete one has to stand.
     if is_complete {
-        sync_folders(root, record.files.iter().map(|file| &file.path))
-            .and_then(|()| journal.close(Ending::Committed))
-            .map_err(failed())?;
+        sync(root, record).and_then(|()| journal.close(Ending::Committed)).map_err(failed())?;
         return Ok(Vec::new());
     }
     let left = roll_back(root, record, &entry.removed().map_err(failed())?)?;
@@ -44,13 +43,19 @@ pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<
     {
         fault::step().and_then(|()| root.dir().remove_file(&staged)).map_err(Error::io("remove", &staged))?;
     }
+    // If a file cannot come back, the place that it may have moved to holds its only copy.
+    let keeps_arrivals = record.files.iter().filter(|file| file.loses_a_file()).any(|file| {
+        let can_return = |source: &Source| file.is_before(source) || Fingerprint::of(&source.content) == file.after;
+        !root.reload(&file.path).is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| can_return(&source)))
+    });
     let mut left = Vec::new();
     let files: Vec<_> = record.with_removed(removed).enumerate().collect();
     for (position, (file, removed)) in files.into_iter().rev() {
-        let loaded = root.load(&file.path)?.ok();
+        let loaded = root.reload(&file.path)?.ok();
         if loaded.as_ref().is_some_and(|(source, _)| file.is_before(source)) {
             continue;
         }
+        let loaded = loaded.filter(|_| !(keeps_arrivals && file.gains_a_file()));
         let Some(((source, facts), change)) =
             loaded.as_ref().and_then(|loaded| Some((loaded, file.reversal(0, &loaded.0, removed)?)))
         else {
@@ -73,12 +78,19 @@ pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<
         }
     }
     remove_empty_folders(root, &record.folders);
-    sync_folders(root, record.files.iter().map(|file| &file.path))
-        .map_err(Error::io("roll back transaction", &record.id))?;
+    sync(root, record).map_err(Error::io("roll back transaction", &record.id))?;
     let more = left.len().checked_sub(LISTED + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
     left.truncate(LISTED);
-    Ok((!left.is_empty())
-        .then(|| format!("left alone, since something else has changed them: {}{more}", left.join(", "))))
+    Ok((!left.is_empty()).then(|| {
+        format!(
+            "left alone, not rolled back, since something else has changed them or their source: {}{more}",
+            left.join(", ")
+        )
+    }))
+}
+
+fn sync(root: &Root, record: &Record) -> io::Result<()> {
+    sync_folders(root, record.files.iter().map(|file| &file.path).filter(|path| root.is_direct(path)))
 }
 
 /// Removes those of `folders`, outermost first, that hold nothing.

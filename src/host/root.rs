@@ -101,7 +101,18 @@ impl Root {
 
     /// The path from the root that `path` leads to. A symlink at its end is followed if `follow`.
     pub fn locate(&self, path: impl AsRef<Path>, follow: bool) -> Result<String, Refusal> {
-        let (mut at, mut rest) = (self.base.clone(), path.as_ref().to_owned());
+        self.trace(path.as_ref(), follow, |_, _| {})
+    }
+
+    /// Like [`locate`](Self::locate), and tells `on_symlink` of each symlink under the root that is
+    /// followed, and of what is left of the path after it.
+    pub fn trace(
+        &self,
+        path: &Path,
+        follow: bool,
+        mut on_symlink: impl FnMut(&Path, &Path),
+    ) -> Result<String, Refusal> {
+        let (mut at, mut rest) = (self.base.clone(), path.to_owned());
         let mut symlinks = 0;
         'path: loop {
             let mut components = rest.components();
@@ -119,6 +130,9 @@ impl Root {
                     symlinks += 1;
                     if symlinks > MOST_SYMLINKS {
                         return Err(Refusal::new(Code::NotAFile, "its symlinks go round in a loop"));
+                    }
+                    if let Ok(symlink) = at.strip_prefix(&self.path) {
+                        on_symlink(symlink, components.as_path());
                     }
                     at.pop();
                     rest = target.join(components.as_path());
@@ -152,6 +166,19 @@ impl Root {
             Content::File(bytes) => Ok(bytes),
             _ => Err("there is no such file".into()),
         }
+    }
+
+    /// Whether `path`, which `locate` once gave, still leads to itself.
+    pub(super) fn is_direct(&self, path: &str) -> bool {
+        self.locate(self.path.join(path), false).is_ok_and(|real| real == path)
+    }
+
+    /// What is at `path`, which the journal gave.
+    pub fn reload(&self, path: &str) -> Result<Result<Loaded, Refusal>> {
+        if !self.is_direct(path) {
+            return Ok(Err(Refusal::new(Code::Stale, "one of its folders has become a symlink; put the folder back")));
+        }
+        self.load(path)
     }
 
     /// What is at `path`, which `locate` gave.

@@ -110,9 +110,18 @@ impl Config {
         self.exclude.get(path).is_some()
     }
 
+    pub(crate) fn protects(&self, path: &str) -> bool {
+        self.protect.get(path).is_some()
+    }
+
+    /// These settings, but with no objection to an error that was there before.
+    pub(crate) fn without_strictness(self) -> Self {
+        Self { validation: self.validation.filter(|&policy| policy != Policy::Strict), ..self }
+    }
+
     /// Why `path` may not be edited, if it may not.
     pub fn protection(&self, path: &str) -> Option<&'static str> {
-        if self.protect.get(path).is_some() {
+        if self.protects(path) {
             Some("it is under `protect` in editgate.toml")
         } else if self.allow.as_ref().is_some_and(|allow| allow.get(path).is_none()) {
             Some("it is not under `allow` in editgate.toml")

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use editgate_validators::Severity;
 
 use super::{plain_line, plain_text};
-use crate::model::{Applied, FileSummary, MatchPolicy, Outcome, Rejection, Status, Validation};
+use crate::model::{Applied, Code, FileSummary, MatchPolicy, Outcome, Rejection, Status, Validation};
 use crate::text::excerpt::{clip, fenced, name_lines};
 
 const LISTED_FILES: usize = 60;
@@ -42,6 +42,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         (None, _) if outcome.success => {
             writeln!(text, "the edits leave every file as it is; nothing was written")
         }
+        // The refusal says that the batch was rolled back, and a note names any file that was not.
+        (None, _) if outcome.rejected.iter().any(|rejection| rejection.code == Code::CheckFailed) => Ok(()),
         (None, _) => writeln!(text, "nothing was written"),
     };
     if let Some(id) = &outcome.retry_id {

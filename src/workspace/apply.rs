@@ -24,7 +24,7 @@ impl Workspace {
         Ok(self.plan(&self.config()?, &Vetted::new(request)?)?.1.outcome)
     }
 
-    fn plan(&self, config: &Config, vetted: &Vetted) -> Result<(Files, Plan)> {
+    pub(super) fn plan(&self, config: &Config, vetted: &Vetted) -> Result<(Files, Plan)> {
         let (files, targets) = self.load(config, &vetted.request.edits)?;
         let (exists, read) = (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
         let plan =

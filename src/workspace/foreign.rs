@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Workspace;
-use crate::engine::{Baseline, Gate};
+use crate::engine::{Baseline, Gate, Vetted};
 use crate::host::{Git, Root};
-use crate::model::{Result, Status, Validation};
+use crate::model::{Action, Code, Operation, Outcome, Request, Result, Status, Validation};
 use crate::text::{self, fold_endings, text_of};
 
 impl Workspace {
@@ -36,6 +36,21 @@ impl Workspace {
         Some(String::from_utf8_lossy(&fold_endings(&text_of(&bytes)?)).into_owned())
     }
 
+    /// What another tool's `edits` would do. Such a tool writes text that the file's encoding cannot
+    /// hold, so that is judged too.
+    pub(crate) fn judge_proposed(&self, edits: impl IntoIterator<Item = Operation>) -> Result<Outcome> {
+        let request = Request::new(edits);
+        let mut outcome = self.plan(&self.config()?.without_strictness(), &Vetted::new(&request)?)?.1.outcome;
+        let unencodable = outcome.rejected.iter().filter(|rejection| rejection.code == Code::Encoding);
+        for operation in unencodable.filter_map(|rejection| request.edits.get(rejection.index?)) {
+            if let Action::Write { new_text, .. } = &operation.action {
+                let path = Path::new(&operation.path);
+                outcome.validations.extend(self.judge(path, Some(new_text.clone()), || self.text(path))?);
+            }
+        }
+        Ok(outcome)
+    }
+
     /// The gate's verdict on a file that has just been written. If `earlier` does not know the
     /// text that it had, git's index stands in.
     pub(crate) fn judge_written(
@@ -43,10 +58,19 @@ impl Workspace {
         path: &Path,
         earlier: impl FnOnce() -> Option<String>,
     ) -> Result<Option<Validation>> {
-        let (Ok(name), Some(new)) = (self.root.locate(path, true), self.text(path)) else {
+        self.judge(path, self.text(path), earlier)
+    }
+
+    fn judge(
+        &self,
+        path: &Path,
+        new: Option<String>,
+        earlier: impl FnOnce() -> Option<String>,
+    ) -> Result<Option<Validation>> {
+        let (Ok(name), Some(new)) = (self.root.locate(path, true), new) else {
             return Ok(None);
         };
-        let (config, new) = (self.config()?, new.as_bytes());
+        let (config, new) = (self.config()?.without_strictness(), new.as_bytes());
         let (exists, read) = (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
         let gate = Gate::new(&config, config.policy(None), &exists, &read);
         let verdict = gate.validate(&name, new, Baseline::New);

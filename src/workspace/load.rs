@@ -1,6 +1,7 @@
 //! Finds and reads the files of a request, each once, however its path is spelled.
 
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::Workspace;
 use crate::engine::{Content, Target};
@@ -14,27 +15,40 @@ const PATH_HINTS: usize = 3;
 /// A path as it was sent, and whether a symlink at its end is followed.
 type Spelling<'a> = (&'a str, bool);
 
+/// Where a spelling leads, from the root.
+struct Located {
+    path: String,
+    symlinks: Vec<PathBuf>,
+}
+
 impl Workspace {
     pub(super) fn load(&self, config: &Config, edits: &[Operation]) -> Result<(Files, Vec<Target>)> {
         let mut removed = HashSet::new();
         let spellings: Vec<_> = edits.iter().map(|operation| spellings(operation, &mut removed)).collect();
         let distinct = unique(spellings.iter().flat_map(|(path, to)| [Some(*path), *to]).flatten());
         let located = parallel::map(&distinct, |&(path, follow)| self.locate(config, path, follow));
-        let paths = unique(located.iter().flatten().map(String::as_str));
+        let paths = unique(located.iter().flatten().map(|located| located.path.as_str()));
 
         let mut files = Files::default();
         let mut by_path = HashMap::new();
         for (path, loaded) in paths.iter().zip(parallel::map(&paths, |path| self.root.load(path))) {
             by_path.insert(*path, loaded?.map(|loaded| files.push(loaded)));
         }
-        let index = |located: &Result<String, Refusal>| by_path[located.as_deref().map_err(Refusal::clone)?].clone();
-        let by_spelling: HashMap<Spelling, _> = distinct.iter().copied().zip(located.iter().map(index)).collect();
+        let by_spelling: HashMap<Spelling, _> = distinct.iter().copied().zip(&located).collect();
+        let mut gone: HashSet<&Path> = HashSet::new();
         let target = |(operation, (path, to)): (&Operation, &(Spelling, Option<Spelling>))| {
+            let index = |spelling: &Spelling| {
+                let located = by_spelling[spelling].as_ref().map_err(Refusal::clone)?;
+                match located.symlinks.iter().find(|symlink| gone.contains(symlink.as_path())) {
+                    Some(symlink) => Err(through_removed(symlink)),
+                    None => by_path[located.path.as_str()].clone(),
+                }
+            };
             let is_read_only = |file: usize| {
                 files.facts[file].is_read_only
                     && !matches!(operation.action, Action::Copy { .. } | Action::Create { .. })
             };
-            let file = by_spelling[path].clone().and_then(|file| match is_read_only(file) {
+            let file = index(path).and_then(|file| match is_read_only(file) {
                 true => Err(Refusal::new(
                     Code::ReadOnly,
                     "the file is read-only; make it writable if it is meant to change",
@@ -43,19 +57,31 @@ impl Workspace {
             });
             let about =
                 |path: &str, refusal: Refusal| Refusal { message: format!("{path}: {}", refusal.message), ..refusal };
-            Target { file, to: to.map(|to| by_spelling[&to].clone().map_err(|refusal| about(to.0, refusal))) }
+            let target = Target { file, to: to.map(|to| index(&to).map_err(|refusal| about(to.0, refusal))) };
+            if let (Action::Delete { .. } | Action::Move { .. }, Ok(located)) = (&operation.action, by_spelling[path]) {
+                gone.insert(located.path.as_ref());
+            }
+            target
         };
         let targets = edits.iter().zip(&spellings).map(target).collect();
         Ok((files, targets))
     }
 
-    fn locate(&self, config: &Config, path: &str, follow: bool) -> Result<String, Refusal> {
+    fn locate(&self, config: &Config, path: &str, follow: bool) -> Result<Located, Refusal> {
         if path.ends_with('/') {
             return Err(Refusal::new(Code::NotAFile, "the path names a folder; name a file in it"));
         }
-        let path = self.root.locate(path, follow)?;
+        let (mut symlinks, mut is_alias_protected) = (Vec::new(), false);
+        let path = self.root.trace(path.as_ref(), follow, |symlink, rest| {
+            let alias: Vec<_> = symlink.iter().chain(rest).map(|name| name.to_string_lossy()).collect();
+            is_alias_protected |= config.protects(&alias.join("/"));
+            symlinks.push(symlink.to_owned());
+        })?;
+        if is_alias_protected {
+            return Err(protected("it is reached by a name under `protect` in editgate.toml"));
+        }
         self.refuse_protected(config, &path)?;
-        Ok(path)
+        Ok(Located { path, symlinks })
     }
 
     /// Refuses a path from the root that may not be edited.
@@ -73,9 +99,7 @@ impl Workspace {
         } else {
             config.protection(path)
         };
-        reason.map_or(Ok(()), |reason| {
-            Err(Refusal::new(Code::Protected, format!("{reason}; ask the user to make this change")))
-        })
+        reason.map_or(Ok(()), |reason| Err(protected(reason)))
     }
 
     /// Tells the first few operations whose file is missing which file they may mean.
@@ -89,6 +113,18 @@ impl Workspace {
             }
         }
     }
+}
+
+fn protected(reason: &str) -> Refusal {
+    Refusal::new(Code::Protected, format!("{reason}; ask the user to make this change"))
+}
+
+fn through_removed(symlink: &Path) -> Refusal {
+    let message = format!(
+        "it leads through the symlink {}, which this batch removes; remove that in a batch of its own",
+        symlink.display()
+    );
+    Refusal::new(Code::NotAFile, message)
 }
 
 /// `removed` gathers the paths that are deleted or moved: a symlink there no longer leads anywhere.

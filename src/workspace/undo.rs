@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use super::Workspace;
 use crate::engine::{Content, FileChange, Source};
 use crate::host::{About, Ending, Entry, Files, Session, State};
-use crate::model::{Code, Error, FileSummary, LogEntry, Outcome, Refusal, Rejection, Result, is_secret};
+use crate::model::{
+    CONFIG_FILE, Code, Config, Error, FileSummary, LogEntry, Outcome, Refusal, Rejection, Result, is_secret,
+};
 use crate::text;
 
 impl Workspace {
@@ -75,7 +77,12 @@ impl Workspace {
     }
 
     fn reverse(&self, session: &mut Session, entry: &Entry, dry_run: bool) -> Result<Outcome> {
-        let (record, config) = (&entry.record, self.config().unwrap_or_default());
+        let record = &entry.record;
+        let config = match self.config() {
+            // The edit that broke the settings can still be undone.
+            Err(_) if record.files.iter().any(|file| file.path == CONFIG_FILE) => Config::default(),
+            config => config?,
+        };
         let removed = entry.removed().map_err(Error::io("read transaction", &record.id))?;
         let stale = || {
             Refusal::new(
@@ -85,7 +92,7 @@ impl Workspace {
         };
         let (mut files, mut changes, mut rejected) = (Files::default(), Vec::new(), Vec::new());
         for (file, removed) in record.with_removed(&removed) {
-            let loaded = self.root.load(&file.path)?;
+            let loaded = self.root.reload(&file.path)?;
             let change = self.refuse_protected(&config, &file.path).and(loaded).and_then(|loaded| {
                 let index = files.push(loaded);
                 let change = file.reversal(index, &files.sources[index], removed).ok_or_else(stale)?;

@@ -7,7 +7,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt as _, OpenOptionsExt as _, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use rustix::fs::{Access, AtFlags, OFlags};
@@ -178,6 +178,25 @@ pub fn private_file() -> fs::OpenOptions {
 /// Starts `command` so that `kill_tree` reaches what it starts in turn.
 pub fn spawn_tree(command: &mut Command) -> io::Result<Child> {
     command.process_group(0).spawn()
+}
+
+/// While this is held, a tree of processes ends if this process does, however that happens.
+pub struct Tether(Child);
+
+impl Tether {
+    /// A shell joins the tree's group, and kills the group when its input, which we hold, closes.
+    pub fn to(tree: &Child) -> Option<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "read -r line; kill -s KILL 0"]).process_group(tree.id().try_into().ok()?);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
 }
 
 pub fn kill_tree(child: &mut Child) {

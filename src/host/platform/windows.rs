@@ -96,6 +96,15 @@ pub fn spawn_tree(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
+/// Nothing is needed for Ctrl-C, which reaches every process of the console.
+pub struct Tether;
+
+impl Tether {
+    pub fn to(_tree: &Child) -> Option<Self> {
+        None
+    }
+}
+
 pub fn kill_tree(child: &mut Child) {
     let process = child.id().to_string();
     let _ = Command::new("taskkill")
