@@ -101,7 +101,7 @@ pub struct Tether;
 
 impl Tether {
     pub fn to(_tree: &Child) -> Option<Self> {
-        None
+        Some(Self)
     }
 }
 
