@@ -150,10 +150,8 @@ fn reply(mut outcome: Outcome, names: &[String], confirm: bool) -> Reply {
     // Each operation builds on the last, so only the first failure means anything.
     outcome.rejected.truncate(1);
     if !outcome.success {
-        let blamed = outcome.validations.iter().flat_map(|file| &file.findings).filter_map(|finding| finding.operation);
-        let failed_at =
-            outcome.rejected.iter().filter_map(|rejection| rejection.index).chain(blamed).next().unwrap_or(0);
-        let own = json!({ "failed_at": failed_at, "suggestion": render::failures(&outcome).trim_end() });
+        let failures = render::failures(&outcome);
+        let own = json!({ "failed_at": outcome.first_failed_edit(), "suggestion": failures.trim_end() });
         return Reply::new(outcome, own);
     }
     let results: Vec<Value> = (outcome.applied.iter())

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Reply, without_nulls};
 use crate::Workspace;
-use crate::model::{Error, Fields, OnError, Operation, Order, Outcome, Request, Result, Status};
+use crate::model::{Error, Fields, OnError, Operation, Order, Outcome, Request, Result};
 
 const DEFAULT_THRESHOLD: f64 = 0.7;
 
@@ -60,9 +60,7 @@ fn result(outcome: &Outcome, index: usize, label: Option<String>) -> Value {
     let message = match (applied, rejected) {
         (Ok(applied), _) => format!("{} replaced, matched {}", applied.count, applied.rung),
         (_, Ok(rejection)) => format!("{}: {}", rejection.code, rejection.message),
-        _ if outcome.validations.iter().any(|verdict| verdict.status == Status::Invalid) => {
-            "not saved: the result would be invalid".into()
-        }
+        _ if outcome.invalid_files().next().is_some() => "not saved: the result would be invalid".into(),
         _ => "not applied, since the batch stopped".into(),
     };
     let diff = applied.ok().and_then(|applied| applied.diff.as_ref());

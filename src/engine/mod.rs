@@ -86,7 +86,7 @@ impl Batch<'_> {
             if request.on_error == OnError::Stop {
                 refused.truncate(1);
                 let first_fault = |file: &&EditedFile| {
-                    file.validation.iter().flat_map(blamed).min().unwrap_or(file.strand.operations[0])
+                    file.validation.iter().flat_map(Validation::blamed).min().unwrap_or(file.strand.operations[0])
                 };
                 let first = refused.iter().map(|(index, _)| *index).chain(invalid.iter().map(first_fault)).min();
                 is_active[first.unwrap_or(0)..].fill(false);
@@ -152,8 +152,4 @@ impl Batch<'_> {
         changes.sort_by_key(|change| matches!(change.content, Content::Missing));
         Plan { outcome, changes }
     }
-}
-
-fn blamed(validation: &Validation) -> impl Iterator<Item = usize> {
-    validation.findings.iter().filter_map(|finding| finding.operation)
 }

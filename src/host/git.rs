@@ -13,6 +13,7 @@ use std::sync::{Mutex, PoisonError};
 use bstr::ByteSlice;
 
 use super::Root;
+use super::root::is_repository;
 use super::walk::{Probe, read_probed};
 use crate::model::{Error, Result};
 use crate::parallel;
@@ -55,7 +56,7 @@ pub struct Changed {
 
 impl Git {
     pub fn open(root: &Root) -> Result<Self> {
-        let top = root.path().ancestors().find(|folder| folder.join(".git").exists());
+        let top = root.path().ancestors().find(|folder| is_repository(folder));
         // A work tree whose repository is elsewhere has only the variable to show for it.
         let top = top
             .or(std::env::var_os("GIT_DIR").map(|_| root.path()))

@@ -141,10 +141,15 @@ impl FileRecord {
             && self.was_executable.is_none_or(|was| was == source.executable)
     }
 
+    /// Whether `source` is as the transaction left it.
+    pub fn is_after(&self, source: &Source) -> bool {
+        Fingerprint::of(&source.content) == self.after
+    }
+
     /// The change that takes `source`, at index `file`, back. Nothing unless it is as the
     /// transaction left it.
     pub fn reversal(&self, file: usize, source: &Source, mut removed: &[u8]) -> Option<FileChange> {
-        if Fingerprint::of(&source.content) != self.after {
+        if !self.is_after(source) {
             return None;
         }
         let (now, mut bytes, mut deltas, mut copied) = (source.content.bytes(), Vec::new(), Vec::new(), 0);

@@ -6,7 +6,7 @@
 use std::io;
 
 use super::journal::{Ending, Entry, Journal};
-use super::record::{Fingerprint, Record};
+use super::record::Record;
 use super::stage::{stage, swap, sync_folders};
 use super::{Root, fault};
 use crate::engine::Source;
@@ -45,7 +45,7 @@ pub fn roll_back(root: &Root, record: &Record, removed: &[u8]) -> Result<Option<
     }
     // If a file cannot come back, the place that it may have moved to holds its only copy.
     let keeps_arrivals = record.files.iter().filter(|file| file.loses_a_file()).any(|file| {
-        let can_return = |source: &Source| file.is_before(source) || Fingerprint::of(&source.content) == file.after;
+        let can_return = |source: &Source| file.is_before(source) || file.is_after(source);
         !root.reload(&file.path).is_ok_and(|loaded| loaded.is_ok_and(|(source, _)| can_return(&source)))
     });
     let mut left = Vec::new();

@@ -76,7 +76,7 @@ impl Root {
     /// The git work tree that holds `folder`, or else `folder`. Relative paths start at `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
         let base = fs::canonicalize(folder).map_err(Error::io("open the folder", folder.display()))?;
-        let top = base.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&base);
+        let top = base.ancestors().find(|folder| is_repository(folder)).unwrap_or(&base);
         Self::new(top.to_owned(), base)
     }
 
@@ -161,7 +161,12 @@ impl Root {
 
     /// The bytes of the file that `path`, from the root, leads to.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
-        let path = self.locate(self.path.join(path), true).map_err(|refusal| refusal.message)?;
+        self.read_as_typed(self.path.join(path))
+    }
+
+    /// The same for a `path` as a request names it.
+    pub fn read_as_typed(&self, path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
+        let path = self.locate(path, true).map_err(|refusal| refusal.message)?;
         match self.load(&path).map_err(|error| error.to_string())?.map_err(|refusal| refusal.message)?.0.content {
             Content::File(bytes) => Ok(bytes),
             _ => Err("there is no such file".into()),
@@ -245,6 +250,11 @@ impl Root {
         };
         self.has_same_stamp(source, facts) && (!facts.is_fresh || has_same_bytes().is_some())
     }
+}
+
+/// Whether `folder` is the top of a git work tree.
+pub(super) fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }
 
 fn is_fresh(metadata: &Metadata) -> bool {

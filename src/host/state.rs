@@ -57,9 +57,11 @@ impl State {
     fn candidates(root: &Root) -> Vec<PathBuf> {
         let configured = root.state_home.as_ref().and_then(|path| std::path::absolute(path).ok());
         let is_outside = |home: &PathBuf| root.locate(home, true).is_err();
-        let homes = configured.filter(is_outside).map_or_else(platform::state_homes, |home| vec![home]);
-        let (outside, inside): (Vec<_>, Vec<_>) = homes.into_iter().partition(is_outside);
-        let homes = if outside.is_empty() { inside } else { outside };
+        let usual = || {
+            let (outside, inside): (Vec<_>, Vec<_>) = platform::state_homes().into_iter().partition(is_outside);
+            if outside.is_empty() { inside } else { outside }
+        };
+        let homes = configured.filter(is_outside).map_or_else(usual, |home| vec![home]);
         let name = format!("{:016x}", xxh3_64(root.path().as_os_str().as_encoded_bytes()));
         homes.into_iter().map(|home| home.join(&name)).collect()
     }

@@ -11,6 +11,7 @@ use std::sync::mpsc;
 use cap_std::fs::Dir;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use super::root::is_repository;
 use super::{Root, platform};
 use crate::model::{Error, Result, limits};
 
@@ -65,7 +66,6 @@ impl Root {
 
     /// Everything under `folder` that git does not ignore and `is_excluded` does not name, in no order.
     pub fn walk(&self, folder: &Path, is_excluded: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Found> {
-        let is_repository = |folder: &Path| folder.join(".git").exists();
         let is_in_repository = folder.ancestors().any(is_repository);
         let visit = |entry: DirEntry| {
             let kind = entry.file_type().map_or(Kind::Special, kind_of);

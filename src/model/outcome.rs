@@ -43,7 +43,18 @@ pub struct Outcome {
 impl Outcome {
     /// Whether an operation was rejected or a file failed the gate.
     pub fn is_refused(&self) -> bool {
-        !self.rejected.is_empty() || self.validations.iter().any(|validation| validation.status == Status::Invalid)
+        !self.rejected.is_empty() || self.invalid_files().next().is_some()
+    }
+
+    /// The verdicts on the files that failed the gate.
+    pub(crate) fn invalid_files(&self) -> impl Iterator<Item = &Validation> {
+        self.validations.iter().filter(|validation| validation.status == Status::Invalid)
+    }
+
+    /// The operation to mend first: one that was rejected, or else one that broke a file.
+    pub(crate) fn first_failed_edit(&self) -> usize {
+        let blamed = self.validations.iter().flat_map(Validation::blamed);
+        self.rejected.iter().filter_map(|rejection| rejection.index).chain(blamed).next().unwrap_or(0)
     }
 
     /// Counts in a file that changes, and ends with `size` bytes.
@@ -145,6 +156,18 @@ pub struct Validation {
     /// The small repair that would mend it.
     #[serde(skip_serializing_if = "is_default")]
     pub repair: Option<String>,
+}
+
+impl Validation {
+    /// Whether it is valid with not even a warning, so that an earlier text could change nothing.
+    pub(crate) fn is_plainly_valid(&self) -> bool {
+        self.status == Status::Valid && self.findings.is_empty()
+    }
+
+    /// The operations that caused its findings.
+    pub(crate) fn blamed(&self) -> impl Iterator<Item = usize> {
+        self.findings.iter().filter_map(|finding| finding.operation)
+    }
 }
 
 /// Whether a file passed the gate.

@@ -47,8 +47,7 @@ pub fn outcome(outcome: &Outcome) -> String {
         (None, _) => writeln!(text, "nothing was written"),
     };
     if let Some(id) = &outcome.retry_id {
-        let blamed = outcome.validations.iter().flat_map(|file| &file.findings).filter_map(|finding| finding.operation);
-        let index = outcome.rejected.iter().filter_map(|rejection| rejection.index).chain(blamed).next().unwrap_or(0);
+        let index = outcome.first_failed_edit();
         let _ = writeln!(
             text,
             "resend only what changes: {{\"retry\": \"{id}\", \"edits\": [{{\"index\": {index}, ...}}]}}"
@@ -158,7 +157,7 @@ pub fn failures(outcome: &Outcome) -> String {
         let _ = writeln!(text, "{}: {}", plain_line(&head.join(": ")), plain_text(message));
     }
     more(&mut text, groups.len(), LISTED_REJECTIONS, "rejections");
-    let invalid: Vec<_> = outcome.validations.iter().filter(|verdict| verdict.status == Status::Invalid).collect();
+    let invalid: Vec<_> = outcome.invalid_files().collect();
     invalid.iter().take(LISTED_INVALID).for_each(|verdict| findings(verdict, &mut text));
     more(&mut text, invalid.len(), LISTED_INVALID, "invalid files");
     text

@@ -3,7 +3,7 @@
 use super::Workspace;
 use crate::engine::{Batch, Plan, Vetted};
 use crate::host::{About, Files, Session, State, run_check};
-use crate::model::{Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result, Status};
+use crate::model::{Config, Error, Input, LogEntry, Outcome, Rejection, Report, Request, Result};
 
 const LOGGED_NAMES: usize = 100;
 
@@ -115,7 +115,7 @@ impl Workspace {
     }
 
     pub(super) fn log_refusal(&self, state: &State, outcome: &Outcome, labels: Vec<String>) {
-        let invalid = outcome.validations.iter().filter(|validation| validation.status == Status::Invalid);
+        let invalid = outcome.invalid_files();
         let rejected = outcome.rejected.iter().map(|rejection| (rejection.path.clone(), rejection.code.to_string()));
         let broken =
             invalid.flat_map(|file| file.findings.first().map(|finding| (file.path.clone(), finding.code.to_string())));

@@ -32,7 +32,7 @@ impl Workspace {
 
     /// The text at `path` with LF for CRLF, if it is a text file under the root.
     pub(crate) fn text(&self, path: &Path) -> Option<String> {
-        let bytes = self.root.read(&self.root.locate(path, true).ok()?).ok()?;
+        let bytes = self.root.read_as_typed(path).ok()?;
         Some(String::from_utf8_lossy(&fold_endings(&text_of(&bytes)?)).into_owned())
     }
 
@@ -74,7 +74,7 @@ impl Workspace {
         let (exists, read) = (|path: &str| self.root.exists(path), |path: &str| self.root.read(path));
         let gate = Gate::new(&config, config.policy(None), &exists, &read);
         let verdict = gate.validate(&name, new, Baseline::New);
-        if verdict.status == Status::Valid && verdict.findings.is_empty() {
+        if verdict.is_plainly_valid() {
             return Ok(Some(verdict));
         }
         let staged = || Git::open(&self.root).ok()?.file_in("", &self.root().join(&name));

@@ -60,7 +60,7 @@ impl Workspace {
             | ReplaceLines { old_text: None, .. }
             | DeleteLines { old_text: None, .. } = operation.action
             {
-                let digest = || Some(sha256(&self.root.read(&self.root.locate(&operation.path, true).ok()?).ok()?));
+                let digest = || Some(sha256(&self.root.read_as_typed(&operation.path).ok()?));
                 operation.controls.expect_sha256 = digests.entry(operation.path.clone()).or_insert_with(digest).clone();
             }
         }

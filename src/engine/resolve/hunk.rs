@@ -12,7 +12,7 @@ use super::{Found, Miss, Resolver, Task};
 use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
 use crate::text::words::starts_word;
-use crate::text::{fold_endings, indentation, splices_between};
+use crate::text::{fold_endings, indentation, is_blank, splices_between};
 
 /// Where the hunk before landed.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl Resolver<'_> {
     }
 
     fn is_at_end(&self, place: &Range<usize>) -> bool {
-        self.text[place.end..].iter().all(u8::is_ascii_whitespace)
+        is_blank(&self.text[place.end..])
     }
 
     fn only_reading(&self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {

@@ -124,8 +124,7 @@ impl Examiner<'_> {
             Err(cause) => return self.failed(candidate, Code::Encoding, &cause.to_string()),
         };
         let mut validation = self.gate.validate(&candidate.name, &content, Baseline::Absolute);
-        let is_plainly_valid = validation.status == Status::Valid && validation.findings.is_empty();
-        if candidate.change.is_some() && !is_plainly_valid {
+        if candidate.change.is_some() && !validation.is_plainly_valid() {
             validation = self.compare(candidate, &content);
         }
         if validation.status == Status::Skipped {

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::examine::{Examined, Examiner, Mended};
 use super::select::State;
 use crate::Workspace;
-use crate::model::{Action, CheckReport, Config, OnError, Operation, Outcome, Repaired, Request, Result, Status};
+use crate::model::{Action, CheckReport, Config, OnError, Operation, Outcome, Repaired, Request, Result};
 
 impl Workspace {
     pub(super) fn mend(
@@ -97,8 +97,7 @@ impl Workspace {
 
 /// Why each file was refused. A refusal of the whole batch has the empty path.
 fn refusals(outcome: &Outcome) -> impl Iterator<Item = (String, String)> {
-    let invalid = outcome.validations.iter().filter(|file| file.status == Status::Invalid);
-    let gated = invalid.filter_map(|file| {
+    let gated = outcome.invalid_files().filter_map(|file| {
         let first = file.findings.first()?;
         Some((file.path.clone(), format!("line {} would then fail: {}", first.line, first.message)))
     });
