@@ -1,23 +1,27 @@
 //! YAML, from the events of `granit-parser`.
 //!
-//! Invariant: no tree is built and no alias is expanded. Tags are never interpreted.
+//! Invariant: no tree is built and no alias is expanded. Tags are never interpreted. Every
+//! problem comes from the parser, which is spared the texts that a skim can vouch for.
+
+mod identity;
+mod skim;
+mod tabs;
 
 use std::ops::Range;
 
-use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, ScanError, Span, Tag};
+use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScanError, Span};
 
 use super::json;
 use crate::brackets::Lexicon;
 use crate::classify::{has_extension, is_named};
 use crate::disguise::Disguise;
-use crate::keys::{OpenKeys, fingerprint};
+use crate::keys::OpenKeys;
 use crate::problem::quote;
 use crate::recover::{self, Attempt, Patches, Stop};
 use crate::registry::Language;
-use crate::repair::{Fix, Remedy};
 use crate::scan::{Scan, Source};
 use crate::stack::MAX_NESTING;
-use crate::{Problem, Subject, change, lines};
+use crate::{Problem, Subject, lines};
 
 #[rustfmt::skip]
 pub(super) static YAML: Language = Language {
@@ -29,7 +33,7 @@ pub(super) static YAML: Language = Language {
     ],
     disguise,
     parses_conflict_markers: true,
-    fixes: |source| tab_fixes(source.text).unwrap_or_default(),
+    fixes: |source| tabs::fixes(source.text).unwrap_or_default(),
     ..Language::new("yaml", scan)
 };
 
@@ -48,7 +52,7 @@ static PATCHES: Patches = Patches {
     },
     insertions: &[","],
     // The merge key is the one key that may repeat.
-    stand_ins: |line| match opens_block_scalar(line) {
+    stand_ins: |line| match tabs::opens_block_scalar(line) {
         true => &["<<: |", "- <<: |", "- |"],
         false => &["", "<<:", "- <<:", "-"],
     },
@@ -120,6 +124,9 @@ struct Collection {
 
 fn parse(text: &str) -> Attempt {
     let mut attempt = Attempt::default();
+    if skim::is_surely_valid(text) {
+        return attempt;
+    }
     let mut open: Vec<Collection> = Vec::new();
     let mut keys = OpenKeys::default();
     let close = |collection: Collection, keys: &mut OpenKeys, problems: &mut Vec<Problem>| {
@@ -152,7 +159,7 @@ fn parse(text: &str) -> Attempt {
         if let Some(parent) = open.last_mut() {
             let is_key = parent.is_mapping && parent.children % 2 == 0;
             parent.children += 1;
-            if let Some(identity) = key.filter(|_| is_key).and_then(key_identity) {
+            if let Some(identity) = key.filter(|_| is_key).and_then(identity::of_event) {
                 keys.push(identity, extent(&span));
             }
         }
@@ -186,117 +193,4 @@ fn stop(text: &str, error: &ScanError) -> Stop {
         _ => Problem::from_parser(token, &error.info()),
     };
     Stop::at(problem)
-}
-
-/// Equal for keys that a loader takes for the same; `None` for those that may repeat.
-fn key_identity(key: &Event) -> Option<u64> {
-    match key {
-        Event::Alias { anchor_id, .. } => Some(fingerprint(("alias", anchor_id))),
-        Event::Scalar { value, style, tag, .. } => scalar_identity(value, *style, tag.as_deref()),
-        _ => None,
-    }
-}
-
-fn scalar_identity(value: &str, style: ScalarStyle, tag: Option<&Tag>) -> Option<u64> {
-    let is_plain = matches!(style, ScalarStyle::Plain { .. });
-    match tag {
-        Some(tag) if !tag.is_yaml_core_schema_tag("str") => Some(fingerprint((tag.parts(), value))),
-        // Merge keys repeat, and so do the conditions of Azure Pipelines.
-        None if is_plain && (value == "<<" || value.starts_with("${{")) => None,
-        None if is_plain => Some(typed_identity(value).unwrap_or_else(|| fingerprint(value))),
-        _ => Some(fingerprint(value)),
-    }
-}
-
-/// The identity of a plain scalar that is not a string under the core schema.
-fn typed_identity(value: &str) -> Option<u64> {
-    match value {
-        "" | "~" | "null" | "Null" | "NULL" => Some(fingerprint(("null", 0))),
-        "true" | "True" | "TRUE" => Some(fingerprint(("bool", 1))),
-        "false" | "False" | "FALSE" => Some(fingerprint(("bool", 0))),
-        _ if value.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
-            // Loaders disagree on what `010` is, so such numbers are compared as they are spelt.
-            let integer = match value.strip_prefix("0x") {
-                Some(hex) => i128::from_str_radix(hex, 16).ok(),
-                None => value.parse().ok().filter(|_| value == "0" || !value.starts_with('0')),
-            };
-            let spelt = || value.parse::<f64>().ok().map(|_| fingerprint(("number", value)));
-            integer.map(|integer| fingerprint(("integer", integer))).or_else(spelt)
-        }
-        _ => None,
-    }
-}
-
-/// Spaces for the tabs that indent, if every tab width that parses gives the same data.
-fn tab_fixes(text: &str) -> Option<Vec<Fix>> {
-    let first_error = parse(text).stop?.reached;
-    if !text[lines::start(text, first_error)..].contains('\t') {
-        return None;
-    }
-    let mut chosen: Option<(Vec<Fix>, Vec<u64>)> = None;
-    for width in [indent_step(text), 2, 4, 8] {
-        let fixes = expand_tabs(text, width)?;
-        let edits = fixes.iter().map(|fix| (fix.range.clone(), fix.text.as_bytes()));
-        let Some(data) = outline(&lines::into_text(change::splice(text.as_bytes(), edits))) else {
-            continue;
-        };
-        match &chosen {
-            Some((_, first)) if *first != data => return None,
-            Some(_) => {}
-            None => chosen = Some((fixes, data)),
-        }
-    }
-    chosen.map(|(fixes, _)| fixes)
-}
-
-/// The indentation of the first line that is indented with spaces.
-fn indent_step(text: &str) -> usize {
-    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
-    let mut indents = lines.map(|line| line.len() - line.trim_start_matches(' ').len());
-    indents.find(|&indent| indent > 0).unwrap_or(2)
-}
-
-/// Expands the tabs in indentation, leaving those that a block scalar holds as text. Gives up
-/// where a tab in a block scalar could be either.
-fn expand_tabs(text: &str, width: usize) -> Option<Vec<Fix>> {
-    let mut fixes = Vec::new();
-    // The column of a block scalar's header, and the indentation of its first line.
-    let mut block: Option<(usize, Option<&str>)> = None;
-    for (start, line) in lines::with_offsets(text).filter(|(_, line)| !line.trim().is_empty()) {
-        let mut indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
-        let columns =
-            |indent: &str| indent.bytes().fold(0, |at, b| at + if b == b'\t' { width - at % width } else { 1 });
-        block = block.filter(|(header, _)| columns(indent) > *header);
-        match &mut block {
-            Some((header, first @ None)) => {
-                let spaces = indent.len() - indent.trim_start_matches(' ').len();
-                indent = if spaces > *header { &indent[..spaces] } else { indent };
-                *first = Some(indent);
-            }
-            Some((_, Some(first))) if indent.starts_with(*first) => {
-                if first.contains('\t') && indent[first.len()..].contains('\t') {
-                    return None;
-                }
-                indent = first;
-            }
-            _ => block = opens_block_scalar(line).then_some((columns(indent), None)),
-        }
-        if indent.contains('\t') {
-            let spaces = " ".repeat(columns(indent));
-            fixes.push(Fix::new(start..start + indent.len(), spaces, Remedy("reindent", "tabbed line")));
-        }
-    }
-    Some(fixes)
-}
-
-fn opens_block_scalar(line: &str) -> bool {
-    let last_word = line.split(" #").next().and_then(|code| code.split_whitespace().next_back());
-    let is_modifier = |c: char| c.is_ascii_digit() || "+-".contains(c);
-    last_word.is_some_and(|word| matches!(word.trim_end_matches(is_modifier), "|" | ">"))
-}
-
-/// The data as one number for each event, if the text parses.
-fn outline(text: &str) -> Option<Vec<u64>> {
-    let summary = |event: Event| fingerprint((std::mem::discriminant(&event), event.scalar().map(|s| s.0)));
-    events(text).map(|event| event.ok().map(|(event, _)| summary(event))).collect()
 }
