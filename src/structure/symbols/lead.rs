@@ -5,8 +5,13 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::outline::{Outline, Part, Symbol};
 use crate::structure::lines::{skip, skip_back};
+
+/// A comment with one of these is about the whole file.
+const FILE_MARKS: [&str; 6] = ["Copyright", "SPDX-", "Licensed ", "@license", "@ts-nocheck", "@flow"];
 
 pub struct Lead {
     pub pieces: Vec<(Part, Range<usize>)>,
@@ -19,14 +24,20 @@ impl Lead {
         let lines = &outline.lines;
         let mut start = symbol.span.start;
         // A comment belongs to what is right below it; an attribute does across blank lines too.
-        let (mut next, mut is_attached) = (start, true);
+        let (mut next, mut is_attached, mut without_comments) = (start, true, start);
         while let Some((part, span)) = piece_before(outline, next) {
             is_attached &= lines.number(next) <= lines.number(span.end) + 1;
             match part {
                 Part::Decorator | Part::Export => (start, is_attached) = (span.start, true),
                 Part::Notice => break,
+                _ if FILE_MARKS.iter().any(|mark| outline.text[span.clone()].contains_str(mark)) => {
+                    return Self::starting_at(outline, without_comments);
+                }
                 _ if is_attached && lines.is_first(span.start) => start = span.start,
                 _ => is_attached = false,
+            }
+            if part != Part::Comment && start == span.start {
+                without_comments = start;
             }
             next = span.start;
         }

@@ -11,7 +11,7 @@ use tree_sitter::{Node, ParseOptions, Parser, QueryCursor, QueryCursorOptions, S
 
 use super::languages::Language;
 use crate::model::{Code, Refusal};
-use crate::structure::lines::{Lines, joined};
+use crate::structure::lines::{Lines, is_blank, joined, skip};
 
 /// Error recovery is superlinear on some texts, and no real file comes near this.
 const TIME_LIMIT: Duration = Duration::from_secs(8);
@@ -172,7 +172,7 @@ impl Marks {
                     (name, label.into_iter().collect())
                 }
             };
-            let span = trimmed(text, node);
+            let span = without_next_semicolon(text, node).unwrap_or_else(|| trimmed(text, node));
             let symbol = Symbol { role, name, labels, parent: None, span, is_unclosed: false };
             self.symbols.push((symbol, part.map(|part| part.start_byte())));
         }
@@ -228,6 +228,15 @@ impl Marks {
 fn trimmed(text: &[u8], node: Node) -> Range<usize> {
     let length = text.get(node.byte_range()).map_or(0, |bytes| bytes.trim_ascii_end().len());
     node.start_byte()..node.start_byte() + length
+}
+
+/// The span of `node` without its last `;`, if that starts a later line of code. Code that is written
+/// without semicolons guards a line with one, and the grammar gives it to the statement above.
+fn without_next_semicolon(text: &[u8], node: Node) -> Option<Range<usize>> {
+    let last = node.child(node.child_count().checked_sub(1)?).filter(|last| last.kind() == ";")?;
+    let code = std::iter::successors(last.prev_sibling(), Node::prev_sibling).find(|other| !other.is_extra())?;
+    let starts_code = text.get(skip(text, last.end_byte(), is_blank)).is_some_and(|next| !next.is_ascii_whitespace());
+    (starts_code && code.end_position().row < last.start_position().row).then(|| node.start_byte()..code.end_byte())
 }
 
 /// The text of `node` with its whitespace made single spaces, unless it is too long for a name.
