@@ -127,7 +127,8 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> [&'a str; 2] {
         (Some(("a", old)), Some(("b", new))) => [old, new],
         (_, Some(("b", new))) if old == NO_FILE => [new; 2],
         (Some(("a", old)), _) if new == NO_FILE => [old; 2],
-        _ if new == NO_FILE => [old; 2],
+        // The new side is no file, or was read from a pipe.
+        _ if new == "-" || new.starts_with("/dev/") || new.starts_with("/proc/self/fd/") => [old; 2],
         // Other prefixes: git's `i/` and `w/`, or the two trees of `diff -r`.
         (Some((first, old)), Some((second, new))) if first != second && old == new => [new; 2],
         // `diff -u a a.new` and `diff -u a.orig a` change one file, and rename none.
