@@ -85,6 +85,14 @@ impl Disguise {
     }
 }
 
+/// What `new` renders to, by a guess under which `old` parses. That shows where an edit broke a
+/// template, while the template itself fails at its first directive.
+pub(crate) fn comparable_rendering(gate: &Gate, old: &str, new: &str) -> Option<String> {
+    let (old, new) = (Template::read(old), Template::read(new));
+    let sound = old.renderings().position(|text| gate.glance(&Text::new(text.as_bytes())).is_clean())?;
+    new.renderings().nth(sound)
+}
+
 /// Recognises what a tool stores in place of a file's content.
 pub(crate) fn stand_in(text: &[u8]) -> Option<&'static str> {
     let body = || text.split(|&b| b == b'\n').skip(1).map(<[u8]>::trim_ascii);

@@ -83,7 +83,14 @@ impl<'a> Gate<'a> {
                     return skipped(disguise.reason);
                 }
                 _ if !was_disguised => return self.compare(&edit, old_glance, glance),
-                _ => {}
+                _ => {
+                    let rendered = disguise::comparable_rendering(self, old.as_str(), new.as_str());
+                    let scan = rendered.map(|text| self.scan(&Text::new(text.as_bytes()), LISTING_BUDGET));
+                    if let Some(mut scan) = scan.filter(|scan| !scan.is_clean()) {
+                        compare::mark_preexisting(&[], &mut scan.problems, &changes);
+                        return self.checked(&new, scan.problems, scan.stopped);
+                    }
+                }
             }
         }
         let mut verdict = self.conclude(&new, glance);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::lines;
 
-const DELIMITERS: [(&str, &str); 12] = [
+const DELIMITERS: [(&str, &str); 13] = [
     ("{{!--", "--}}"),
     ("{{{", "}}}"),
     ("{{", "}}"),
@@ -19,6 +19,7 @@ const DELIMITERS: [(&str, &str); 12] = [
     ("<?=", "?>"),
     ("<#", ">"),
     ("</#", ">"),
+    ("@", "@"),
 ];
 /// Bounds the search for a closing delimiter, which keeps a text full of openers linear.
 const MAX_UNCLOSED: usize = 16;
@@ -77,7 +78,7 @@ impl<'a> Template<'a> {
         let mut template = Self { text, directives: Vec::new(), unclosed: 0 };
         let mut misses = [0; DELIMITERS.len()];
         let mut at = 0;
-        while let Some(skipped) = text.as_bytes()[at..].iter().position(|b| b"{<%$".contains(b)) {
+        while let Some(skipped) = text.as_bytes()[at..].iter().position(|b| b"{<%$@".contains(b)) {
             let start = at + skipped;
             at = start + 1;
             if text[start..].starts_with("${{") {
@@ -220,6 +221,12 @@ fn classify(opener: &str, inside: &str) -> Option<(Role, bool)> {
         "${" => {
             let is_name = |c: char| lines::is_word(c) || ".:-()[], ".contains(c);
             (!word.is_empty() && code.chars().all(is_name)).then_some((Role::Value, false))
+        }
+        // Maven's `@project.version@`, and the `@VERSION@` of Autoconf and CMake.
+        "@" => {
+            let is_name = inside.chars().all(|c| lines::is_word(c) || ".-".contains(c));
+            let is_telling = inside.contains('.') || !inside.contains(char::is_lowercase);
+            (!word.is_empty() && is_name && is_telling).then_some((Role::Value, false))
         }
         "<#" => (!word.is_empty()).then_some((control.unwrap_or(Role::Silent), true)),
         "</#" => Some((Role::End, true)),

@@ -230,11 +230,22 @@ impl Reader<'_, '_> {
         });
         self.is_tag_broken = false;
         // `<x/>` closes itself in SVG and in component frameworks.
-        let tag = self.tag.take().filter(|_| !self_closing)?;
+        let tag = self.tag.take()?;
+        if self_closing {
+            if self.name == b"script" && !self.is_in_xml() {
+                self.scan.report(Problem::syntax(tag.range, "`/>` does not close a script; write `></script>`"));
+            }
+            return None;
+        }
         if !is_void(&self.name) {
             self.elements.start(tag, !has_optional_end_tag(&self.name));
         }
         content_state(&self.name)
+    }
+
+    fn is_in_xml(&mut self) -> bool {
+        let head = &self.text[..self.text.floor_char_boundary(1024)];
+        self.elements.is_open(fingerprint(&b"svg"[..])) || head.contains("<?xml") || head.contains("xmlns")
     }
 
     fn cut_off(&mut self, opener: &str, message: &str) {

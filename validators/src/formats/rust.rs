@@ -3,11 +3,12 @@
 //! Invariant: the spellings of the 2015 edition pass too. The inside of a macro call need only
 //! balance its brackets.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 use syn::parse::{ParseStream, Parser};
 
 use crate::brackets::Lexicon;
+use crate::disguise::Disguise;
 use crate::recover::{self, Attempt, Patches, Stop};
 use crate::registry::{Language, Templating};
 use crate::{Problem, lines};
@@ -17,6 +18,12 @@ pub(super) static RUST: Language = Language {
     interpreters: &["rust-script"],
     stack_per_token: 8192,
     max_bytes: 16 << 20,
+    // A function that has lost its head looks the same, so no edit may turn a file into this.
+    disguise: |_, text| {
+        let first_code = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with("//"))?;
+        (first_code.starts_with('{') && !first_code.starts_with("{{") && text.trim_end().ends_with('}'))
+            .then(|| Disguise::fragment("a block for `include!`"))
+    },
     templating: Templating::Rare,
     ..Language::new("rust", |source| recover::scan(source, &PATCHES, parse))
 };
@@ -85,6 +92,7 @@ fn first_error(text: &str) -> Option<Stop> {
         let tokens = lex().unwrap_or_default();
         let starts_as_data = match tokens.clone().into_iter().next() {
             Some(TokenTree::Punct(mark)) => mark.as_char() == '&',
+            Some(TokenTree::Group(group)) => group.delimiter() != Delimiter::Brace,
             first => !matches!(first, Some(TokenTree::Ident(_))),
         };
         starts_as_data && syn::parse2::<syn::Expr>(tokens).is_ok()

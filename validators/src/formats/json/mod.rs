@@ -74,7 +74,7 @@ pub(super) static JSONC: Language = Language {
         "bundleconfig.json", "libman.json", "omnisharp.json", "host.json", "local.settings.json",
         "ocelot*.json", "azuredeploy*.json", "firestore.indexes.json", "opencode.json",
         ".eslintrc.json", "turbo.json", "tslint.json", "jest.config.json", ".jshintrc", ".jscsrc",
-        ".ember-cli", ".gemini/settings.json",
+        ".ember-cli", ".gemini/settings.json", "tsconfig/*.json", "typescript-config/*.json",
     ],
     fixes: |source| parser::fixes(source.text, commented_dialect(source)),
     ..Language::new("jsonc", scan_commented)
