@@ -19,6 +19,8 @@ const NAMES: &[&str] = &[
     "id_ecdsa",
     "id_ed25519",
 ];
+/// Files whose folder gives them away.
+const PATHS: &[&str] = &[".kube/config", ".docker/config.json", ".config/gh/hosts.yml", ".m2/settings.xml"];
 const EXTENSIONS: &[&str] =
     &["env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "tfvars", "tfstate", "secret", "secrets"];
 const STEMS: &[&str] = &["credentials", "secret", "secrets", ".secrets", "service-account", "client_secret"];
@@ -37,6 +39,7 @@ pub fn is_secret(path: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_stem = |stem: &&str| name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'));
     NAMES.contains(&name.as_str())
+        || PATHS.iter().any(|end| std::path::Path::new(path).ends_with(end))
         || EXTENSIONS.contains(&extension)
         || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start))
             && !SAMPLE_EXTENSIONS.contains(&extension)

@@ -87,7 +87,10 @@ impl Workspace {
         let stale = || {
             Refusal::new(
                 Code::Stale,
-                format!("it has changed since transaction {}; undo the later change first, or edit it", record.id),
+                format!(
+                    "it has changed since transaction {}; if editgate did that, undo its later transaction first; if not, edit it, or name another transaction to undo",
+                    record.id
+                ),
             )
         };
         let (mut files, mut changes, mut rejected) = (Files::default(), Vec::new(), Vec::new());
