@@ -1,15 +1,16 @@
 //! Lets go of replaced files off the caller's time.
 //!
 //! A rename frees the old file's blocks, and on a disk that is told of each freed block that takes
-//! longer than the rest of the commit. While the file is held open it is put off, and it can be
-//! done for several files at once.
+//! longer than the rest of the commit. While the file is held open it is put off until the commit
+//! has the disk no more, and it can be done for several files at once.
 
 use std::fs::File;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-/// With `FILES_A_THREAD`, this keeps the open files well within any limit on descriptors.
-const MOST_THREADS: usize = 10;
+/// These three keep the open files within any limit on descriptors.
+const MOST_HELD: usize = 128;
+const MOST_THREADS_MEANWHILE: usize = 5;
 const FILES_A_THREAD: usize = 16;
 
 /// The threads of the last commit, if there was one. Dropping it waits for them.
@@ -38,24 +39,24 @@ impl Reaper {
 impl Replaced<'_> {
     pub fn push(&mut self, file: Option<File>) {
         self.files.extend(file);
-        if self.files.len() == FILES_A_THREAD {
+        if self.files.len() == MOST_HELD {
+            let threads = self.threads.get_or_insert_default();
+            if threads.len() == MOST_THREADS_MEANWHILE {
+                let _ = threads.remove(0).join();
+            }
             self.hand_over();
         }
     }
 
     fn hand_over(&mut self) {
-        let files = std::mem::take(&mut self.files);
-        let threads = self.threads.get_or_insert_default();
-        if threads.len() == MOST_THREADS {
-            let _ = threads.remove(0).join();
-        }
-        threads.extend(thread::Builder::new().spawn(|| drop(files)));
+        let files = self.files.split_off(self.files.len().saturating_sub(FILES_A_THREAD));
+        self.threads.get_or_insert_default().extend(thread::Builder::new().spawn(|| drop(files)));
     }
 }
 
 impl Drop for Replaced<'_> {
     fn drop(&mut self) {
-        if !self.is_first && !self.files.is_empty() {
+        while self.files.len() > if self.is_first { FILES_A_THREAD } else { 0 } {
             self.hand_over();
         }
     }
