@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::resolve::Found;
-use crate::text::Splice;
+use crate::text::{Splice, starts_line};
 
 /// What a splice does at an offset of the text that was read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl Claims {
 fn claims<'a>(text: &'a [u8], found: &'a Found) -> impl Iterator<Item = (usize, Claim)> + 'a {
     let has_match = found.places.first().is_some_and(|place| !place.is_empty());
     found.splices.iter().flat_map(move |Splice { range, text: new }| {
-        let starts_line = range.start == 0 || text[range.start - 1] == b'\n';
+        let starts_line = starts_line(text, range.start);
         let deletes = starts_line && new.is_empty() && text[range.clone()].ends_with(b"\n");
         let inserts = has_match && range.is_empty();
         let claims = [

@@ -2,18 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::indentation;
 use crate::text::words::{is_word, skip_spacing, skip_spacing_back, splits_word};
-
-/// Whether `offset` is the start of a line.
-pub fn starts_line(text: &[u8], offset: usize) -> bool {
-    offset == 0 || text[offset - 1] == b'\n'
-}
-
-/// Whether `offset` is at a newline or at the end.
-pub fn ends_line(text: &[u8], offset: usize) -> bool {
-    text.get(offset).is_none_or(|&byte| byte == b'\n')
-}
+use crate::text::{ends_line, indentation, starts_line};
 
 /// Whether `place` is made of whole lines.
 pub fn is_whole_lines(text: &[u8], place: &Range<usize>) -> bool {

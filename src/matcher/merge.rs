@@ -6,12 +6,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::edges::{ends_line, starts_line};
 use super::indent::{Mapping, Unit, lead};
 use super::likeness::{Signature, pair_up};
 use super::merge_line::{is_same, merge_line};
 use crate::text::words::{is_solid, skip_spacing, skip_spacing_back};
-use crate::text::{Block, align, line_start};
+use crate::text::{Block, align, ends_line, line_start, starts_line};
 
 /// How much of the file on each side shows its unit of indentation.
 const NEIGHBOURHOOD: usize = 4000;

@@ -78,6 +78,16 @@ impl<'t> Lines<'t> {
     }
 }
 
+/// Whether `offset` is the start of a line.
+pub fn starts_line(text: &[u8], offset: usize) -> bool {
+    offset == 0 || text[offset - 1] == b'\n'
+}
+
+/// Whether `offset` is at a newline or at the end.
+pub fn ends_line(text: &[u8], offset: usize) -> bool {
+    text.get(offset).is_none_or(|&byte| byte == b'\n')
+}
+
 /// The start of the line that holds `offset`.
 pub fn line_start(text: &[u8], offset: usize) -> usize {
     memchr::memrchr(b'\n', &text[..offset]).map_or(0, |at| at + 1)

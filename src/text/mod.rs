@@ -12,5 +12,5 @@ pub mod words;
 pub use diff::{Block, Change, align, difference, line_counts, narrow, splices_between};
 pub use document::{Document, Rewritten, fold_endings};
 pub use encoding::{Decoded, Encoding, NotText, decode, text_of};
-pub use lines::{Lines, indentation, is_blank, line_end, line_start, newlines, terminated};
+pub use lines::{Lines, ends_line, indentation, is_blank, line_end, line_start, newlines, starts_line, terminated};
 pub use splice::{Splice, spliced};

@@ -12,7 +12,7 @@ use super::{Found, Miss, Resolver, Task};
 use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
 use crate::text::words::starts_word;
-use crate::text::{fold_endings, indentation, is_blank, splices_between};
+use crate::text::{fold_endings, indentation, is_blank, splices_between, starts_line};
 
 /// Where the hunk before landed.
 #[derive(Clone, Copy)]
@@ -88,10 +88,9 @@ impl Resolver<'_> {
             return Ok(found);
         }
         if place.start >= anchor {
-            let starts_line = |at: &usize| *at == anchor || self.text[at - 1] == b'\n';
             let between = self.text[anchor..place.start].find_iter(new).map(|at| anchor + at);
             let is_telling = !new.trim_ascii().is_empty() && !old.contains_str(new);
-            return match between.take_while(|_| is_telling).find(starts_line) {
+            return match between.take_while(|_| is_telling).find(|&at| starts_line(self.text, at)) {
                 Some(at) => Err(self.already_applied(&(at..at + new.len())).into()),
                 None => Ok(found),
             };

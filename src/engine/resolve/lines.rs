@@ -9,7 +9,7 @@ use crate::matcher::{Matcher, Query};
 use crate::model::{Code, MatchPolicy, Refusal};
 use crate::text::excerpt::name_lines;
 use crate::text::words::trimmed;
-use crate::text::{Splice, splices_between, terminated};
+use crate::text::{Splice, splices_between, starts_line, terminated};
 
 impl Resolver<'_> {
     pub(super) fn append(&self, new: &[u8]) -> Found {
@@ -20,7 +20,7 @@ impl Resolver<'_> {
     /// Inserts `new` as whole lines at `offset`, which is the start of a line or the end of the text.
     pub(super) fn new_lines_at(&self, offset: usize, new: &[u8]) -> Found {
         let mut lines = terminated(new.into()).into_owned();
-        if !new.is_empty() && self.text[..offset].last().is_some_and(|&last| last != b'\n') {
+        if !new.is_empty() && !starts_line(self.text, offset) {
             lines.insert(0, b'\n');
         }
         Found::at(offset..offset, vec![Splice::new(offset..offset, lines)])
