@@ -1,6 +1,7 @@
 //! Runs a file's operations on its bytes.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use bstr::ByteSlice;
 
@@ -101,7 +102,8 @@ fn edit(
     let mut document = if is_verbatim { Document::verbatim(content) } else { Document::new(content) };
     let texts: Vec<_> = tasks.iter().map(|task| task.texts(encoding, is_verbatim)).collect();
     let landmarks: Vec<_> = tasks.iter().flat_map(Task::landmarks).collect();
-    let setting = Setting { vetted, format, is_secret, content, is_verbatim, landmarks: &landmarks };
+    let setting =
+        Setting { vetted, format, is_secret, content, is_verbatim, landmarks: &landmarks, is_unicode: OnceCell::new() };
     let mut edited = order::run(&setting, document.view(), tasks, &texts);
     let Some(last) = edited.applied.last().map(|applied| applied.index) else {
         return Rewrite { refused: edited.refused, ..Rewrite::default() };

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::ledger::{Ledger, Span};
+use super::ledger::{Account, Ledger, Making, Span};
 use super::resolve::{Found, Resolver};
 use super::task::Task;
 use crate::model::{Applied, MatchPolicy, Refusal};
@@ -23,20 +23,20 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// `found` refers to the text of `resolver`.
-    pub fn new(task: &Task, found: &Found, resolver: &Resolver) -> Self {
-        let mut applied =
+    pub fn new(task: &Task, found: &Found) -> Self {
+        let applied =
             Applied { rung: found.rung, count: found.places.len().max(1), note: found.note.clone(), ..task.applied() };
-        let setting = resolver.setting();
-        if setting.vetted.request.with_diffs
-            && let (Some(first), Some(last)) = (found.splices.first(), found.splices.last())
-        {
-            let (lines, changed) = (resolver.lines(), first.range.start..last.range.end);
-            let matched = found.places.first().zip(found.places.last()).map(|(first, last)| first.start..last.end);
-            applied.matched = matched.filter(|matched| !matched.is_empty()).map(|matched| lines.span(&matched));
-            applied.diff = (!setting.is_secret).then(|| own_diff(resolver.text(), lines, &changed, &found.splices));
-        }
         Self { applied, final_newline: found.final_newline }
+    }
+
+    /// Adds the operation's own diff. `found` refers to the text of `resolver`.
+    pub fn add_diff(&mut self, found: &Found, resolver: &Resolver) {
+        let Some((first, last)) = found.splices.first().zip(found.splices.last()) else { return };
+        let (lines, changed) = (resolver.lines(), first.range.start..last.range.end);
+        let matched = found.places.first().zip(found.places.last()).map(|(first, last)| first.start..last.end);
+        self.applied.matched = matched.filter(|matched| !matched.is_empty()).map(|matched| lines.span(&matched));
+        self.applied.diff =
+            (!resolver.setting().is_secret).then(|| own_diff(resolver.text(), lines, &changed, &found.splices));
     }
 }
 
@@ -52,9 +52,7 @@ fn own_diff(text: &[u8], lines: &Lines, changed: &Range<usize>, splices: &[Splic
 }
 
 pub struct Edited {
-    /// The text that `splices` go into, unless that is still the view as it was read.
-    current: Option<Vec<u8>>,
-    splices: Vec<Splice>,
+    making: Making,
     spans: BTreeMap<usize, Span>,
     pub changes: Vec<Change>,
     /// The operation behind each change.
@@ -66,29 +64,22 @@ pub struct Edited {
 }
 
 impl Edited {
-    pub fn new(
-        as_read: &Lines,
-        current: Option<Vec<u8>>,
-        mut ledger: Ledger,
-        placed: Vec<Placed>,
-        refused: Vec<(usize, Refusal)>,
-    ) -> Self {
-        let splices = ledger.flush();
-        let (changes, causes, spans) = ledger.into_parts();
+    pub fn new(as_read: &Lines, ledger: Ledger, placed: Vec<Placed>, refused: Vec<(usize, Refusal)>) -> Self {
+        let Account { making, changes, causes, spans } = ledger.close();
         let final_newline = placed.iter().rev().find_map(|placed| placed.final_newline);
         let with_lines = |Placed { applied, .. }| Applied {
             before: spans.get(&applied.index).map(|span| as_read.span(&span.before)),
             ..applied
         };
         let applied = placed.into_iter().map(with_lines).collect();
-        Self { current, splices, spans, changes, causes, final_newline, applied, refused }
+        Self { making, spans, changes, causes, final_newline, applied, refused }
     }
 
     /// Makes the edited view of `document`, and notes where in it each operation ended up.
     pub fn make_view(&mut self, document: &mut Document, is_secret: bool) -> Vec<u8> {
-        let view = match self.current.take() {
-            Some(current) => spliced(&current, self.splices.iter()),
-            None => document.spliced(&self.splices),
+        let view = match std::mem::replace(&mut self.making, Making::Made(Vec::new())) {
+            Making::Made(view) => view,
+            Making::Splices(splices) => document.spliced(&splices),
         };
         let lines = Lines::new(&view);
         for applied in &mut self.applied {

@@ -2,11 +2,13 @@
 //!
 //! There are three texts: the one that was read, the current one, and the one that the pending
 //! splices will make of it. Most batches never need a current text other than the first, and so
-//! cost one copy. Invariant: pending splices are disjoint, and so is the history.
+//! cost one copy. Invariant: pending splices are disjoint.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::history::{History, intersect};
+use super::pieces::{Bookmark, Pieces};
 use crate::text::{Change, Splice, newlines};
 
 /// Insertions at one offset go by where their match starts and then by arrival, before any
@@ -25,32 +27,55 @@ struct Pending {
 }
 
 /// The stretch from an operation's first change to its last.
-#[derive(Clone, Default)]
 pub struct Span {
     /// In the text that was read.
     pub before: Range<usize>,
-    /// In the current text.
+    /// In the edited text.
     pub after: Range<usize>,
 }
 
-#[derive(Default)]
-pub struct Ledger {
+pub struct Ledger<'a> {
     pending: BTreeMap<Position, Pending>,
     /// How many lines they add.
     pending_newlines: isize,
+    text: Pieces<'a>,
+    history: History,
+    /// Each flushed operation, where it was in the text that was read, and where it is.
+    flushed: Vec<(usize, Range<usize>, Bookmark)>,
+}
+
+/// How to get the edited text.
+pub enum Making {
+    /// These splices go into the text that was read.
+    Splices(Vec<Splice>),
+    Made(Vec<u8>),
+}
+
+/// All that happened to the text that was read.
+pub struct Account {
+    pub making: Making,
+    pub changes: Vec<Change>,
+    /// The operation behind each change.
+    pub causes: Vec<usize>,
+    pub spans: BTreeMap<usize, Span>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(as_read: &'a [u8]) -> Self {
+        let (pending, pending_newlines, history, flushed) = Default::default();
+        Self { pending, pending_newlines, text: Pieces::new(as_read), history, flushed }
+    }
+
+    /// The current text.
+    pub fn text(&self) -> &Pieces<'a> {
+        &self.text
+    }
+
     /// From the text that was read to the current one.
-    history: Vec<Change>,
-    /// The last operation to touch each change of the history.
-    causes: Vec<usize>,
-    spans: BTreeMap<usize, Span>,
-}
+    pub fn history(&self) -> &History {
+        &self.history
+    }
 
-/// Whether two changes touch the same bytes. An insertion does only inside the other.
-pub fn intersect(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
-}
-
-impl Ledger {
     pub fn is_empty(&self) -> bool {
         self.pending.is_empty() && self.history.is_empty()
     }
@@ -65,27 +90,9 @@ impl Ledger {
         Some((first.0.start..last.1.splice.range.end, self.pending_newlines))
     }
 
-    /// Where a range of the text that was read is now, or the operation that changed it.
-    pub fn forward(&self, range: &Range<usize>) -> Result<Range<usize>, usize> {
-        let passed = self.history.partition_point(|change| change.old.end <= range.start);
-        if self.history.get(passed).is_some_and(|next| intersect(&next.old, range)) {
-            return Err(self.causes[passed]);
-        }
-        let start = passed
-            .checked_sub(1)
-            .map_or(range.start, |last| self.history[last].new.end + range.start - self.history[last].old.end);
-        Ok(start..start + range.len())
-    }
-
-    /// Whether an earlier operation wrote any of this range of the current text.
-    pub fn is_written(&self, range: &Range<usize>) -> bool {
-        let passed = self.history.partition_point(|change| change.new.end <= range.start);
-        self.history.get(passed).is_some_and(|next| intersect(&next.new, range))
-    }
-
     /// An operation whose change, pending or not, touches this range of the text that was read.
     pub fn toucher(&self, range: &Range<usize>) -> Option<usize> {
-        match self.forward(range) {
+        match self.history.forward(range) {
             Ok(range) => {
                 self.near(&range).find(|other| intersect(&other.splice.range, &range)).map(|other| other.operation)
             }
@@ -105,10 +112,11 @@ impl Ledger {
             .map(|(_, pending)| pending)
     }
 
-    /// Adds splices of the current `text` that collide with none.
-    pub fn add(&mut self, text: &[u8], operation: usize, anchor: usize, splices: Vec<Splice>) {
+    /// Adds splices of the current text that collide with none.
+    pub fn add(&mut self, operation: usize, anchor: usize, splices: Vec<Splice>) {
         for splice in splices {
-            self.pending_newlines += newlines(&splice.text) as isize - newlines(&text[splice.range.clone()]) as isize;
+            self.pending_newlines +=
+                newlines(&splice.text) as isize - newlines(&self.text.read(splice.range.clone())) as isize;
             let position = Position {
                 start: splice.range.start,
                 removes: !splice.range.is_empty(),
@@ -119,12 +127,12 @@ impl Ledger {
         }
     }
 
-    /// What `range` of the current `text` will be once the pending splices are in.
+    /// What `range` of the current text will be once the pending splices are in.
     /// Also gives where in that the splices that start at `focus` are.
-    pub fn preview(&self, text: &[u8], range: Range<usize>, focus: usize) -> (Vec<u8>, Range<usize>) {
+    pub fn preview(&self, range: Range<usize>, focus: usize) -> (Vec<u8>, Range<usize>) {
         let (mut preview, mut focused, mut copied) = (Vec::new(), None, range.start);
         for Pending { splice, .. } in self.near(&range).filter(|other| other.splice.range.end >= range.start) {
-            preview.extend(&text[copied.min(splice.range.start)..splice.range.start]);
+            preview.extend_from_slice(&self.text.read(copied.min(splice.range.start)..splice.range.start));
             let start = preview.len();
             preview.extend(&splice.text);
             if splice.range.start == focus {
@@ -132,91 +140,56 @@ impl Ledger {
             }
             copied = splice.range.end;
         }
-        preview.extend(&text[copied.min(range.end)..range.end]);
+        preview.extend_from_slice(&self.text.read(copied.min(range.end)..range.end));
         (preview, focused.unwrap_or_default())
     }
 
-    /// Takes the pending splices, in order. With them in, the current text is the new current text.
-    pub fn flush(&mut self) -> Vec<Splice> {
-        let pending = std::mem::take(&mut self.pending);
+    /// Puts the pending splices into the current text, and tells how that changes.
+    pub fn flush(&mut self) -> Vec<Change> {
+        let (splices, steps, causes) = self.take_pending();
+        self.text.splice(&splices, &steps);
+        let as_read = |step: &Change| Change { old: self.history.backward(&step.old), new: step.new.clone() };
+        for (operation, Span { before, after }) in spans(steps.iter().map(as_read), &causes) {
+            self.flushed.push((operation, before, self.text.bookmark(&after)));
+        }
+        self.history.extend(&steps, &causes);
+        steps
+    }
+
+    pub fn close(mut self) -> Account {
+        if self.history.is_empty() {
+            let (splices, changes, causes) = self.take_pending();
+            let spans = spans(changes.iter().cloned(), &causes);
+            return Account { making: Making::Splices(splices), changes, causes, spans };
+        }
+        self.flush();
+        let (changes, causes) = self.history.changes().unzip();
+        let locate = self.text.locator();
+        let span = |(operation, before, bookmark)| (operation, Span { before, after: locate(bookmark) });
+        let spans = self.flushed.into_iter().map(span).collect();
+        Account { making: Making::Made(self.text.read(0..self.text.len()).into_owned()), changes, causes, spans }
+    }
+
+    /// The pending splices in order, the change that each makes, and the operation behind it.
+    fn take_pending(&mut self) -> (Vec<Splice>, Vec<Change>, Vec<usize>) {
         self.pending_newlines = 0;
-
         let (mut removed, mut added) = (0, 0);
-        let mut steps = Vec::with_capacity(pending.len());
-        for Pending { splice, .. } in pending.values() {
+        let step = |Pending { splice, operation }| {
             let start = splice.range.start + added - removed;
-            steps.push(Change { old: splice.range.clone(), new: start..start + splice.text.len() });
+            let change = Change { old: splice.range.clone(), new: start..start + splice.text.len() };
             (removed, added) = (removed + splice.range.len(), added + splice.text.len());
-        }
-        let (splices, operations): (Vec<_>, Vec<_>) =
-            pending.into_values().map(|pending| (pending.splice, pending.operation)).unzip();
-        for span in self.spans.values_mut() {
-            span.after = carry(&steps, &span.after, |step| (&step.old, &step.new));
-        }
-        for (step, &operation) in steps.iter().zip(&operations) {
-            let before = carry(&self.history, &step.old, |change| (&change.new, &change.old));
-            let span = self.spans.entry(operation).or_insert(Span { before: before.clone(), after: step.new.clone() });
-            (span.before.end, span.after.end) = (before.end, step.new.end);
-        }
-        self.compose(&steps, &operations);
-        splices
-    }
-
-    /// Joins the history with `steps`, which lead on from the current text.
-    fn compose(&mut self, steps: &[Change], operations: &[usize]) {
-        let mut earlier =
-            std::mem::take(&mut self.history).into_iter().zip(std::mem::take(&mut self.causes)).peekable();
-        let mut later = steps.iter().zip(operations).peekable();
-        // How far the first and the next text are ahead of the current one, and how far in the
-        // current one the last joined change reaches.
-        let (mut back, mut ahead, mut reach) = (0, 0, 0_usize);
-        loop {
-            let key = |range: &Range<usize>| (range.start, range.end);
-            let next_step = later.peek().map(|(step, _)| key(&step.old));
-            let (shift_back, shift_ahead) = (back, ahead);
-            let (range, cause) = if let Some((change, cause)) =
-                earlier.next_if(|(change, _)| next_step.is_none_or(|step| key(&change.new) <= step))
-            {
-                back += change.old.len() as isize - change.new.len() as isize;
-                (change.new, cause)
-            } else if let Some((step, &cause)) = later.next() {
-                ahead += step.new.len() as isize - step.old.len() as isize;
-                (step.old.clone(), cause)
-            } else {
-                return;
-            };
-            if range.start >= reach {
-                let [old, new] = [shift_back, shift_ahead].map(|shift| range.start.wrapping_add_signed(shift));
-                self.history.push(Change { old: old..old, new: new..new });
-                self.causes.push(cause);
-            }
-            reach = reach.max(range.end);
-            if let (Some(joined), Some(last)) = (self.history.last_mut(), self.causes.last_mut()) {
-                (joined.old.end, joined.new.end) = (reach.wrapping_add_signed(back), reach.wrapping_add_signed(ahead));
-                *last = cause.max(*last);
-            }
-        }
-    }
-
-    /// The history, the cause of each of its changes, and the span of each operation.
-    pub fn into_parts(self) -> (Vec<Change>, Vec<usize>, BTreeMap<usize, Span>) {
-        (self.history, self.causes, self.spans)
+            (splice, change, operation)
+        };
+        std::mem::take(&mut self.pending).into_values().map(step).collect()
     }
 }
 
-/// Carries `range` across `changes`, from the first of their `sides` to the second. An end that
-/// lies inside a change moves out to its edge.
-fn carry(
-    changes: &[Change],
-    range: &Range<usize>,
-    sides: impl Fn(&Change) -> (&Range<usize>, &Range<usize>),
-) -> Range<usize> {
-    let past = |count: usize, offset: usize| match count.checked_sub(1).map(|last| sides(&changes[last])) {
-        Some((from, to)) => to.end + offset.saturating_sub(from.end),
-        None => offset,
-    };
-    let passed = changes.partition_point(|change| sides(change).0.end <= range.start);
-    let inside = changes.get(passed).map(&sides).filter(|(from, _)| from.start < range.start);
-    let start = inside.map_or_else(|| past(passed, range.start), |(_, to)| to.start);
-    start..past(changes.partition_point(|change| sides(change).0.start < range.end), range.end).max(start)
+/// The span of each of the `causes` of `changes`.
+fn spans(changes: impl Iterator<Item = Change>, causes: &[usize]) -> BTreeMap<usize, Span> {
+    let mut spans = BTreeMap::new();
+    for (Change { old, new }, &operation) in changes.zip(causes) {
+        let span = spans.entry(operation).or_insert(Span { before: old.clone(), after: new.clone() });
+        (span.before.end, span.after.end) = (old.end, new.end);
+    }
+    spans
 }

@@ -3,17 +3,23 @@
 //! Invariant: sources in, a plan out, no I/O. A plan's changes are only those that passed the
 //! gate, and under `abort` there are none unless all did.
 
+mod abridge;
 mod claims;
 mod content;
+mod current;
 mod edited;
 mod fallout;
 mod file;
 mod gate;
+mod history;
 mod ledger;
 mod order;
+mod pieces;
 mod resolve;
 mod route;
+mod sightings;
 mod source;
+mod tally;
 mod task;
 mod vet;
 mod watch;

@@ -3,10 +3,11 @@
 //! Every operation is first resolved against the text as it was read. It gets a second look,
 //! against the result of the earlier ones, only where that could end differently.
 
-use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::claims::Claims;
+use super::current::{Current, Shortcut};
 use super::edited::{Edited, Placed};
 use super::ledger::Ledger;
 use super::resolve::{Found, Miss, Resolver, Setting};
@@ -14,7 +15,6 @@ use super::task::{Kind, Task};
 use super::watch::Watch;
 use crate::matcher::Texts;
 use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
-use crate::text::spliced;
 
 /// After this many refusals in a file, the later ones get no suggestion, and a second look only
 /// if their text has been written.
@@ -35,17 +35,18 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         order,
         as_read,
         watch,
-        ledger: Ledger::default(),
+        ledger: Ledger::new(view),
+        shortcut: Shortcut::new(tasks, texts),
         claims: Claims::default(),
         keys: Keys::default(),
         placed: Vec::new(),
         refused: Vec::new(),
     };
 
-    let mut text = Cow::Borrowed(view);
     let mut position = 0;
     loop {
-        let mut current = Resolver::new(setting, &text, &texts[position..], order == Order::Sequential);
+        let copy = OnceCell::new();
+        let mut current = Current::new(setting, &copy, &texts[position..]);
         run.keys.share_current_parse = true;
         while position < tasks.len()
             && run.settle(&tasks[position], &texts[position], &mut snapshots[position], &mut current)
@@ -55,10 +56,10 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         if position == tasks.len() {
             break;
         }
-        text = Cow::Owned(spliced(&text, run.ledger.flush().iter()));
+        let steps = run.ledger.flush();
+        run.shortcut.follow(&run.ledger, &steps);
     }
-    let current = if let Cow::Owned(text) = text { Some(text) } else { None };
-    Edited::new(run.as_read.lines(), current, run.ledger, run.placed, run.refused)
+    Edited::new(run.as_read.lines(), run.ledger, run.placed, run.refused)
 }
 
 /// What the edits so far mean for the next one by key. Key edits fit together if they come from
@@ -79,7 +80,8 @@ struct Run<'a> {
     order: Order,
     as_read: Resolver<'a>,
     watch: Watch,
-    ledger: Ledger,
+    ledger: Ledger<'a>,
+    shortcut: Shortcut<'a>,
     claims: Claims,
     keys: Keys,
     placed: Vec<Placed>,
@@ -93,15 +95,18 @@ enum Against {
     Current,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Places or refuses one operation. False if the pending splices must be flushed first.
-    fn settle(
+    fn settle<'c>(
         &mut self,
         task: &Task,
         texts: &Texts,
         snapshot: &mut Result<Found, Miss>,
-        current: &mut Resolver,
-    ) -> bool {
+        current: &mut Current<'c>,
+    ) -> bool
+    where
+        'a: 'c,
+    {
         let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
         let mut second = self.by_line_without_flush(task, texts, current);
         if second.is_none() && self.wants_second_look(task, texts, snapshot, collision.is_some()) {
@@ -110,7 +115,9 @@ impl Run<'_> {
             if self.ledger.has_pending() && !shares_parse {
                 return false;
             }
-            let result = current.resolve(task, texts);
+            let abridged = || self.shortcut.resolve(&self.as_read, &self.ledger, task, texts);
+            let result = (!current.is_whole()).then(abridged).flatten();
+            let result = result.unwrap_or_else(|| current.whole(&self.ledger).resolve(task, texts));
             if self.ledger.has_pending() && result.is_err() {
                 return false;
             }
@@ -121,19 +128,20 @@ impl Run<'_> {
         let is_as_read = against == Against::AsRead;
         match result {
             Ok(found) => {
-                self.placed.push(if is_as_read {
-                    Placed::new(task, &found, &self.as_read)
-                } else {
-                    Placed::new(task, &found, current)
-                });
-                self.place(task, found, against, current.text());
+                let mut placed = Placed::new(task, &found);
+                match self.as_read.setting().vetted.request.with_diffs {
+                    true if is_as_read => placed.add_diff(&found, &self.as_read),
+                    true => placed.add_diff(&found, current.whole(&self.ledger)),
+                    false => {}
+                }
+                self.placed.push(placed);
+                self.place(task, found, against);
             }
             Err(miss) => {
-                let suggest = self.refused.len() < THOROUGH_REFUSALS;
-                let mut refusal = if is_as_read {
-                    self.as_read.explain(texts, miss, suggest)
-                } else {
-                    current.explain(texts, miss, suggest)
+                let mut refusal = match miss.is_absent() && self.refused.len() < THOROUGH_REFUSALS {
+                    true if is_as_read => self.as_read.explain(texts, miss.refusal),
+                    true => current.whole(&self.ledger).explain(texts, miss.refusal),
+                    false => miss.refusal,
                 };
                 if !is_as_read {
                     refusal.message.insert_str(0, "after the earlier edits, ");
@@ -146,10 +154,19 @@ impl Run<'_> {
 
     /// Sequential line operations mostly go straight down or straight up a file. Then the pending
     /// splices are all on one side of the next, and at most shift its line numbers.
-    fn by_line_without_flush(&self, task: &Task, texts: &Texts, current: &mut Resolver) -> Option<Result<Found, Miss>> {
+    fn by_line_without_flush<'c>(
+        &self,
+        task: &Task,
+        texts: &Texts,
+        current: &mut Current<'c>,
+    ) -> Option<Result<Found, Miss>>
+    where
+        'a: 'c,
+    {
         let (changed, added) = self.ledger.pending_lines().filter(|_| self.order == Order::Sequential)?;
         let mut resolve = |shift: isize, is_clear: &dyn Fn(&Range<usize>) -> bool| {
-            let found = current.resolve(&Task { action: &task.action.lines_shifted(shift)?, ..*task }, texts).ok()?;
+            let action = &task.action.lines_shifted(shift)?;
+            let found = current.whole(&self.ledger).resolve(&Task { action, ..*task }, texts).ok()?;
             found.places.iter().all(is_clear).then_some(Ok(found))
         };
         resolve(0, &|place| place.end < changed.start).or_else(|| resolve(-added, &|place| place.start > changed.end))
@@ -216,8 +233,7 @@ impl Run<'_> {
         collision: Option<usize>,
         second: Option<Result<Found, Miss>>,
     ) -> (Against, Result<Found, Miss>) {
-        let hits_written =
-            matches!(&second, Some(Ok(found)) if found.places.iter().any(|place| self.ledger.is_written(place)));
+        let hits_written = matches!(&second, Some(Ok(found)) if found.places.iter().any(|place| self.ledger.history().is_written(place)));
         let (every, had_fit) = (task.controls.changes_every_match(), snapshot.is_ok());
         let snapshot = match (snapshot, collision) {
             (Ok(found), Some(other)) => Err(self.overlap(&found, other)),
@@ -253,16 +269,17 @@ impl Run<'_> {
         Miss::on(found.rung, Refusal::new(Code::Overlap, message).at(lines))
     }
 
-    fn place(&mut self, task: &Task, mut found: Found, against: Against, text: &[u8]) {
+    fn place(&mut self, task: &Task, mut found: Found, against: Against) {
         if against == Against::AsRead {
             self.claims.add(self.as_read.text(), &found, task.index);
             for splice in &mut found.splices {
-                splice.range = self.ledger.forward(&splice.range).unwrap_or(splice.range.clone());
+                splice.range = self.ledger.history().forward(&splice.range).unwrap_or(splice.range.clone());
             }
         }
-        let ranges: Vec<_> = found.splices.iter().map(|splice| splice.range.clone()).collect();
-        self.ledger.add(text, task.index, found.anchor, found.splices);
-        self.watch.observe(text, &self.ledger, &ranges);
+        let watched = if self.watch.is_idle() { &[][..] } else { &found.splices };
+        let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
+        self.ledger.add(task.index, found.anchor, found.splices);
+        ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range));
         let is_key = task.kind() == Kind::Key;
         self.keys.left_snapshot |= is_key && against == Against::Current;
         self.keys.share_current_parse &= is_key && against == Against::Current;

@@ -6,19 +6,19 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
 
-use super::ledger::{Ledger, intersect};
+use super::history::intersect;
+use super::ledger::Ledger;
 use crate::matcher::squash;
 
-/// Needles are watched in squashed form, which covers every rung but Levenshtein's.
-pub struct Watch {
+/// Texts to look for, numbered. They are squashed, which covers every rung but Levenshtein's.
+pub struct Needles {
     ids: HashMap<Vec<u8>, usize>,
     automaton: Option<AhoCorasick>,
-    is_written: Vec<bool>,
 }
 
-impl Watch {
+impl Needles {
     pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut needles: Vec<Vec<u8>> = needles.map(squash).filter(|needle| !needle.is_empty()).collect();
         needles.sort_unstable();
@@ -27,36 +27,66 @@ impl Watch {
             AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(&needles).ok()
         };
         let automaton = if needles.is_empty() { None } else { build() };
-        // Without an automaton nothing is known, so every needle may have been written.
-        Self {
-            is_written: vec![automaton.is_none(); needles.len()],
-            ids: needles.into_iter().zip(0..).collect(),
-            automaton,
-        }
+        // Without an automaton nothing is looked for.
+        Self { ids: needles.into_iter().zip(0..).filter(|_| automaton.is_some()).collect(), automaton }
     }
 
-    /// Looks around `ranges` of the current `text`, whose splices `ledger` has just taken.
-    pub fn observe(&mut self, text: &[u8], ledger: &Ledger, ranges: &[Range<usize>]) {
-        let Some(automaton) = &self.automaton else { return };
-        let reach = automaton.max_pattern_len();
-        for range in ranges {
-            let before = solid_reach(text[..range.start].iter().rev(), reach);
-            let after = solid_reach(text[range.end..].iter(), reach);
-            let (preview, written) = ledger.preview(text, range.start - before..range.end + after, range.start);
-            let [start, end] = [written.start, written.end].map(|end| squash(&preview[..end]).len());
-            // Where only white space changes, or text only goes, what is on either side has changed.
-            let touched = if start == end { start.saturating_sub(1)..end + 2 } else { start..end };
-            for hit in
-                automaton.find_overlapping_iter(&squash(&preview)).filter(|hit| intersect(&hit.range(), &touched))
-            {
-                self.is_written[hit.pattern().as_usize()] = true;
-            }
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn longest(&self) -> usize {
+        self.automaton.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+    }
+
+    /// The number of a squashed `needle`, if it is looked for.
+    pub fn id(&self, needle: &[u8]) -> Option<usize> {
+        self.ids.get(needle).copied()
+    }
+
+    /// The number and the place of each needle in a squashed `text` that has a part in `range`.
+    pub fn hits(&self, text: &[u8], range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let reach =
+            range.start.saturating_sub(self.longest()).min(text.len())..text.len().min(range.end + self.longest());
+        let input = Input::new(text).range(reach);
+        let hits = self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(input.clone()));
+        hits.map(|hit| (hit.pattern().as_usize(), hit.range())).filter(move |(_, place)| intersect(place, &range))
+    }
+}
+
+pub struct Watch {
+    needles: Needles,
+    is_written: Vec<bool>,
+}
+
+impl Watch {
+    pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
+        let needles = Needles::new(needles);
+        Self { is_written: vec![false; needles.len()], needles }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.is_written.is_empty()
+    }
+
+    /// Looks around `range` of the current text, whose splice `ledger` has just taken.
+    pub fn observe(&mut self, ledger: &Ledger, range: Range<usize>) {
+        let (text, reach) = (ledger.text(), self.needles.longest());
+        let wide = text.widen(range.clone(), 2 * reach, |side| solid_reach(side.iter(), reach) < side.len());
+        let before = solid_reach(text.read(wide.start..range.start).iter().rev(), reach);
+        let after = solid_reach(text.read(range.end..wide.end).iter(), reach);
+        let (preview, written) = ledger.preview(range.start - before..range.end + after, range.start);
+        let [start, end] = [written.start, written.end].map(|end| squash(&preview[..end]).len());
+        // Where only white space changes, or text only goes, what is on either side has changed.
+        let touched = if start == end { start.saturating_sub(1)..end + 2 } else { start..end };
+        for (needle, _) in self.needles.hits(&squash(&preview), touched) {
+            self.is_written[needle] = true;
         }
     }
 
     /// Whether `needle` may now be at a place where it was not.
     pub fn saw(&self, needle: &[u8]) -> bool {
-        self.ids.get(&squash(needle)).is_none_or(|&id| self.is_written[id])
+        self.needles.id(&squash(needle)).is_none_or(|id| self.is_written[id])
     }
 }
 

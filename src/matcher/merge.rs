@@ -13,7 +13,7 @@ use crate::text::words::{is_solid, skip_spacing, skip_spacing_back};
 use crate::text::{Block, align, ends_line, line_start, starts_line};
 
 /// How much of the file on each side shows its unit of indentation.
-const NEIGHBOURHOOD: usize = 4000;
+pub const NEIGHBOURHOOD: usize = 4000;
 const MOST_PAIRINGS: usize = 250_000;
 const LEAST_LIKENESS: f32 = 0.3;
 

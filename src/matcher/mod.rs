@@ -18,17 +18,18 @@ mod squash;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::model::MatchPolicy;
 use crate::text::words::is_word;
 use crate::text::{Lines, Splice, is_blank, splices_between};
 use edges::Edges;
-pub use merge::Conflict;
+pub use merge::{Conflict, NEIGHBOURHOOD};
 pub use nearest::Nearest;
+pub use numbers::has_line_numbers;
 pub use placeholder::placeholder;
 use search::{Search, occurrences};
-use squash::Squashed;
-pub use squash::squash;
+pub use squash::{Squashed, squash};
 
 const FEW_EDITS: usize = 4;
 const PROBED_WORDS: usize = 24;
@@ -64,6 +65,17 @@ impl Matches {
     pub fn with_new_text(self, old: &[u8], new: &[u8]) -> Self {
         Self { unnumbered: self.unnumbered.and_then(|_| numbers::strip(old, new)), ..self }
     }
+}
+
+/// Which of the searches a text is a needle of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sought {
+    /// An old text or a landmark, byte for byte.
+    AsOld,
+    /// A new text, byte for byte.
+    AsNew,
+    /// An old text or a landmark, squashed.
+    Loosely,
 }
 
 /// Why there is nothing to change.
@@ -115,6 +127,24 @@ impl<'t> Matcher<'t> {
         self.squashed.get_or_init(|| Squashed::new(self.text))
     }
 
+    /// Every start of `needle`: in the squashed text if it is sought loosely, and then squashed too.
+    fn search(&self, needle: &[u8], sought: Sought) -> Rc<[u32]> {
+        match sought {
+            Sought::AsOld => self.old_texts.starts(self.text, needle, self.needles()),
+            Sought::AsNew => self.new_texts.starts(self.text, needle, self.expected.iter().map(|texts| &texts.1)),
+            Sought::Loosely => self.loose_texts.starts(self.squashed().bytes(), needle, self.needles().map(squash)),
+        }
+    }
+
+    /// Where `needle` starts, whether or not that would count as a match, unless that is at more
+    /// than `most` places.
+    pub fn starts(&self, needle: &[u8], sought: Sought, most: usize) -> Option<Vec<usize>> {
+        let is_loose = sought == Sought::Loosely;
+        let starts = if is_loose { self.search(&squash(needle), sought) } else { self.search(needle, sought) };
+        let in_text = |start: usize| if is_loose { self.squashed().source(start, start + 1).start } else { start };
+        (starts.len() <= most).then(|| starts.iter().map(|&start| in_text(start as usize)).collect())
+    }
+
     /// Climbs the ladder with the texts as they are given, and then without line numbers.
     pub fn find(&self, query: &Query) -> Result<Matches, NoMatch> {
         let unnumbered = || numbers::strip(query.old, query.new).filter(|_| query.policy > MatchPolicy::Exact);
@@ -160,7 +190,7 @@ impl<'t> Matcher<'t> {
 
     fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {
         let found = |rung, places| Ok(Matches { rung, places, unnumbered: None });
-        let starts = self.old_texts.starts(self.text, query.old, self.needles());
+        let starts = self.search(query.old, Sought::AsOld);
         let exact = starts.iter().map(|&start| start as usize..start as usize + query.old.len());
         let exact: Vec<_> = exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
         if query.policy == MatchPolicy::Exact {
@@ -195,7 +225,7 @@ impl<'t> Matcher<'t> {
         if is_blank(query.new) || is_part_of_old() {
             return None;
         }
-        let starts = self.new_texts.starts(self.text, query.new, self.expected.iter().map(|texts| &texts.1));
+        let starts = self.search(query.new, Sought::AsNew);
         let mut places = starts.iter().map(|&start| at(start as usize));
         places.find(|place| edges::is_whole_words(self.text, place) && self.counts(query, place))
     }
@@ -222,7 +252,7 @@ impl<'t> Matcher<'t> {
                 .filter(|place| edges.fit(self.text, place) && (query.admits)(place))
         };
         let edges = Edges::of(query.old, query.whole_lines);
-        let starts = self.loose_texts.starts(squashed.bytes(), &needle, self.needles().map(squash));
+        let starts = self.search(&needle, Sought::Loosely);
         let (mut spaced, mut typographic) = (Vec::new(), Vec::new());
         let solid = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
         for start in starts.iter().map(|&start| start as usize) {

@@ -5,6 +5,11 @@ use bstr::ByteSlice;
 /// What the tools put between a number and its line. The longer spellings come first.
 const SEPARATORS: [&str; 8] = ["\t", "→", " | ", "| ", " |", "|", ": ", ":"];
 
+/// Whether the lines of `old` are numbered in sequence.
+pub fn has_line_numbers(old: &[u8]) -> bool {
+    strip(old, &[]).is_some()
+}
+
 /// Both texts without their numbers, if the lines of `old` are numbered in sequence.
 pub fn strip(old: &[u8], new: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
     SEPARATORS.iter().find_map(|separator| {

@@ -102,6 +102,16 @@ impl<'t> Squashed<'t> {
         self.origin(start).start..self.origin(end - 1).end
     }
 
+    /// How many squashed bytes come of the source before `offset`.
+    pub fn size_before(&self, offset: usize) -> usize {
+        let passed = self.marks.partition_point(|mark| mark.read <= offset);
+        let mut progress = self.marks[..passed].last().copied().unwrap_or_default();
+        while progress.read < offset {
+            progress.step(self.source, &mut |_, _| {});
+        }
+        progress.written
+    }
+
     fn origin(&self, offset: usize) -> std::ops::Range<usize> {
         let mut progress = self.marks[self.marks.partition_point(|mark| mark.written <= offset) - 1];
         loop {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Miss, Resolver};
+use super::Resolver;
 use crate::matcher::{Nearest, Texts};
 use crate::model::Refusal;
 use crate::text::excerpt::{fenced, name_lines, surroundings};
@@ -28,12 +28,8 @@ const ESCAPES: [(&str, &str); 10] = [
 ];
 
 impl Resolver<'_> {
-    /// The refusal for `miss`. If its text is absent and `suggest` is set, it says what is there.
-    pub fn explain(&self, (old, _): &Texts, miss: Miss, suggest: bool) -> Refusal {
-        let mut refusal = miss.refusal;
-        if !miss.is_absent || !suggest {
-            return refusal;
-        }
+    /// Adds what is there to the `refusal` of a text that is absent.
+    pub fn explain(&self, (old, _): &Texts, mut refusal: Refusal) -> Refusal {
         let unescaped = ESCAPES.iter().fold(old.to_vec(), |text, (escape, plain)| text.replace(escape, plain));
         if unescaped != **old
             && let Some(place) = self.matcher.mentions(&unescaped).first()

@@ -9,9 +9,11 @@ mod pattern;
 mod pick;
 mod quoted;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 pub use pattern::Pattern;
+pub use pick::HINT_LINES;
 
 use super::Vetted;
 use super::task::Task;
@@ -32,6 +34,8 @@ pub struct Setting<'a> {
     pub is_verbatim: bool,
     /// The hints and anchors of all of them.
     pub landmarks: &'a [&'a [u8]],
+    /// Whether the content is UTF-8, once that is known.
+    pub is_unicode: OnceCell<bool>,
 }
 
 impl Setting<'_> {
@@ -85,6 +89,10 @@ impl Miss {
     pub fn on(rung: MatchPolicy, refusal: Refusal) -> Self {
         Self { rung: Some(rung), ..refusal.into() }
     }
+
+    pub fn is_absent(&self) -> bool {
+        self.is_absent
+    }
 }
 
 impl From<Refusal> for Miss {
@@ -102,7 +110,6 @@ pub struct Resolver<'a> {
     /// Whether a patch's line numbers refer to this text.
     has_stated_lines: bool,
     last_hunk: Option<hunk::Landing>,
-    is_unicode: std::cell::OnceCell<bool>,
 }
 
 impl<'a> Resolver<'a> {
@@ -111,7 +118,7 @@ impl<'a> Resolver<'a> {
             Matcher::new(text, expected, setting.landmarks),
             Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
         );
-        Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, is_unicode: Default::default() }
+        Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None }
     }
 
     pub fn setting(&self) -> &Setting<'a> {
@@ -120,6 +127,10 @@ impl<'a> Resolver<'a> {
 
     pub fn text(&self) -> &'a [u8] {
         self.text
+    }
+
+    pub fn matcher(&self) -> &Matcher<'a> {
+        &self.matcher
     }
 
     pub fn lines(&self) -> &Lines<'a> {
@@ -159,7 +170,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn is_unicode(&self) -> bool {
-        *self.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok())
+        *self.setting.is_unicode.get_or_init(|| str::from_utf8(self.setting.content).is_ok())
     }
 
     /// The refusals that every kind of operation shares.

@@ -9,7 +9,7 @@ use crate::text::excerpt::{char_start, clip};
 use crate::text::words::trimmed;
 use crate::text::{Lines, Splice, fold_endings};
 
-const HINT_LINES: usize = 20;
+pub const HINT_LINES: usize = 20;
 /// Past this many matches, an ambiguity is not counted further.
 const COUNTED: usize = 1000;
 const LISTED: usize = 8;

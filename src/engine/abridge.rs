@@ -1,0 +1,126 @@
+//! Resolves a quoted operation on just the parts of the current text that can bear on it.
+//!
+//! Invariant: the result is what the whole text would give. Wherever that is in doubt, and for
+//! any refusal that names places, there is none.
+
+use std::ops::Range;
+
+use super::pieces::Pieces;
+use super::resolve::{Found, HINT_LINES, Miss, Resolver};
+use super::sightings::{Sightings, with_solids};
+use super::task::{Kind, Task};
+use crate::matcher::{NEIGHBOURHOOD, Sought, Texts, has_line_numbers};
+use crate::model::{Hunk, MatchPolicy, Order};
+use crate::text::{is_blank, newlines};
+
+/// Stands for what is left out. It is not UTF-8, so nothing matches across it.
+const OMISSION: u8 = 0xFF;
+/// With a place in every so many bytes, the whole text is quicker.
+const BYTES_PER_PLACE: usize = 64;
+
+/// Whether all that decides the operation's place lies near its texts.
+pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
+    let (setting, controls) = (resolver.setting(), task.controls);
+    let is_plain = |hunk: &Hunk| {
+        let is_numbered = hunk.line.is_some() && setting.vetted.request.order == Order::Sequential;
+        let needs_more = !hunk.anchors.is_empty() && (hunk.has_label || controls.context_hint.is_some());
+        !is_numbered && !needs_more && !hunk.bytewise && hunk.other_readings.is_empty()
+    };
+    task.kind() == Kind::Quoted
+        && !is_blank(old)
+        && !setting.is_verbatim
+        && !setting.vetted.request.with_diffs
+        && controls.within.is_none()
+        && controls.hunk.as_deref().is_none_or(is_plain)
+}
+
+/// What knows the places of a text: the untouched ones and the written ones.
+pub struct Abridger<'r, 'a> {
+    pub as_read: &'r Resolver<'a>,
+    pub sightings: &'r mut Sightings,
+    pub text: &'r Pieces<'a>,
+}
+
+impl Abridger<'_, '_> {
+    /// `task` must be local. Most are exact, which takes far less text to show.
+    pub fn resolve(&mut self, task: &Task, texts: &Texts) -> Option<Result<Found, Miss>> {
+        let windows = self.windows(task, texts, true)?;
+        match self.resolve_in(&windows, task, texts) {
+            Ok(found) if found.rung == MatchPolicy::Exact => return Some(Ok(found)),
+            _ if task.controls.match_policy == MatchPolicy::BoundedLevenshtein => return None,
+            _ if has_line_numbers(&texts.0) => return None,
+            _ => {}
+        }
+        let windows = self.windows(task, texts, false)?;
+        match self.resolve_in(&windows, task, texts) {
+            Err(miss) if !miss.is_absent() || task.controls.context_hint.is_some() => None,
+            result => Some(result),
+        }
+    }
+
+    /// The parts of the text that the operation needs, in order and disjoint.
+    fn windows(&mut self, task: &Task, (old, new): &Texts, is_exact: bool) -> Option<Vec<Range<usize>>> {
+        let mut needles: Vec<_> = task.landmarks().map(|landmark| (landmark, Sought::Loosely)).collect();
+        let lines = match task.controls.context_hint {
+            Some(_) => HINT_LINES + 1,
+            None if needles.is_empty() && is_exact => {
+                needles.push((old, Sought::AsOld));
+                0
+            }
+            None => {
+                needles.push((old, Sought::Loosely));
+                needles.extend((!is_blank(new)).then_some((&**new, Sought::AsNew)));
+                task.landmarks().count().min(1)
+            }
+        };
+        // Squashing makes no text longer.
+        let reach = old.len().max(new.len());
+        let most = self.text.len() / (reach + BYTES_PER_PLACE * (1 + lines));
+        let mut windows = Vec::new();
+        for (needle, sought) in needles {
+            let written = self.sightings.places(self.text, needle, most)?;
+            let untouched = self.as_read.matcher().starts(needle, sought, most)?;
+            for start in untouched.into_iter().filter_map(|id| self.text.offset(id)).chain(written) {
+                let mut window = start..start;
+                if lines > 0 {
+                    window = with_solids(self.text, window, needle.len());
+                    window = self.text.widen(window, lines * 32, |side| newlines(side) >= lines);
+                }
+                window = with_solids(self.text, window, reach);
+                if !is_exact {
+                    // Past the end of the match, and then as far as indentation is learned from.
+                    window = self.text.widen(window, NEIGHBOURHOOD, |_| true);
+                }
+                if window.len() == self.text.len() {
+                    return None;
+                }
+                windows.push(window);
+            }
+        }
+        windows.sort_unstable_by_key(|window| window.start);
+        windows.dedup_by(|next, kept| {
+            let joins = next.start <= kept.end;
+            kept.end = if joins { kept.end.max(next.end) } else { kept.end };
+            joins
+        });
+        Some(windows)
+    }
+
+    fn resolve_in(&self, windows: &[Range<usize>], task: &Task, texts: &Texts) -> Result<Found, Miss> {
+        let (mut abridged, mut starts) = (Vec::new(), Vec::new());
+        for window in windows {
+            abridged.extend((!starts.is_empty()).then_some(OMISSION));
+            starts.push(abridged.len());
+            abridged.extend_from_slice(&self.text.read(window.clone()));
+        }
+        let mut found = Resolver::new(self.as_read.setting(), &abridged, &[], false).resolve(task, texts)?;
+        let in_text = |offset: usize| {
+            let window = starts.partition_point(|&start| start <= offset) - 1;
+            windows[window].start + offset - starts[window]
+        };
+        for range in found.splices.iter_mut().map(|splice| &mut splice.range).chain(&mut found.places) {
+            *range = in_text(range.start)..in_text(range.end);
+        }
+        Ok(Found { anchor: in_text(found.anchor), ..found })
+    }
+}

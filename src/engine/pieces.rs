@@ -1,0 +1,155 @@
+//! The current text, as pieces of the one that was read and of what was written since.
+//!
+//! A splice copies only its own bytes. Each byte has an id that no splice changes, so a place can
+//! be remembered at no cost to later edits. A byte that was read has its offset then as its id.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::tally::{Entry, Handle, Tally};
+use crate::text::{Change, Splice};
+
+pub type Id = usize;
+
+/// A range that follows the text: its first byte, unless that is past the end, and its last,
+/// unless that is before the start.
+#[derive(Clone, Copy)]
+pub struct Bookmark(Option<Id>, Option<Id>);
+
+pub struct Pieces<'a> {
+    as_read: &'a [u8],
+    written: Vec<u8>,
+    order: Tally<Range<Id>>,
+    by_first_id: BTreeMap<Id, Handle>,
+    /// Bytes that are gone, oldest first, and what took their place.
+    replaced: Vec<(Id, Bookmark)>,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(as_read: &'a [u8]) -> Self {
+        let (written, order, by_first_id, replaced) = Default::default();
+        let mut pieces = Self { as_read, written, order, by_first_id, replaced };
+        pieces.insert(None, 0..as_read.len());
+        pieces
+    }
+
+    pub fn len(&self) -> usize {
+        self.order.weight() as usize
+    }
+
+    fn is_as_read(&self) -> bool {
+        self.written.is_empty() && self.replaced.is_empty()
+    }
+
+    pub fn read(&self, range: Range<usize>) -> Cow<'a, [u8]> {
+        if self.is_as_read() {
+            return Cow::Borrowed(&self.as_read[range]);
+        }
+        let mut bytes = Vec::with_capacity(range.len());
+        for Entry { before, item: ids, .. } in self.order.onward(self.holder(range.start)) {
+            let first = ids.start + range.start.saturating_sub(before as usize);
+            let source = match first.checked_sub(self.as_read.len()) {
+                Some(offset) => &self.written[offset..],
+                None => &self.as_read[first..],
+            };
+            bytes.extend_from_slice(&source[..(ids.end - first).min(range.len() - bytes.len())]);
+            if bytes.len() == range.len() {
+                break;
+            }
+        }
+        Cow::Owned(bytes)
+    }
+
+    /// `range` with some text on each side: enough for `suffices`, or all that there is.
+    pub fn widen(&self, range: Range<usize>, guess: usize, suffices: impl Fn(&[u8]) -> bool) -> Range<usize> {
+        let grow = |room: usize, side: &dyn Fn(usize) -> Range<usize>| {
+            let mut size = guess.max(1);
+            while size < room && !suffices(&self.read(side(size))) {
+                size *= 2;
+            }
+            size.min(room)
+        };
+        range.start - grow(range.start, &|size| range.start - size..range.start)
+            ..range.end + grow(self.len() - range.end, &|size| range.end..range.end + size)
+    }
+
+    pub fn id(&self, offset: usize) -> Option<Id> {
+        self.holder(offset).map(|piece| piece.item.start + offset - piece.before as usize)
+    }
+
+    /// Where a byte is, unless it is gone.
+    pub fn offset(&self, id: Id) -> Option<usize> {
+        let piece = self.order.get(*self.by_first_id.range(..=id).next_back()?.1);
+        piece.item.contains(&id).then(|| piece.before as usize + id - piece.item.start)
+    }
+
+    pub fn bookmark(&self, range: &Range<usize>) -> Bookmark {
+        Bookmark(self.id(range.start), range.end.checked_sub(1).and_then(|last| self.id(last)))
+    }
+
+    /// Tells where bookmarks are now. An end whose byte is gone moves out to the edge of what took
+    /// its place.
+    pub fn locator(&self) -> impl Fn(Bookmark) -> Range<usize> {
+        let locate = |gone: &BTreeMap<Id, [usize; 2]>, Bookmark(first, last)| {
+            let edges = |id| match self.offset(id) {
+                Some(offset) => [offset, offset + 1],
+                None => gone.range(..=id).next_back().map_or([0, 0], |(_, edges)| *edges),
+            };
+            [first.map_or(self.len(), |id| edges(id)[0]), last.map_or(0, |id| edges(id)[1])]
+        };
+        let mut gone = BTreeMap::new();
+        // An heir is still there or went later, so from the newest back each is known in time.
+        for &(first, heir) in self.replaced.iter().rev() {
+            gone.insert(first, locate(&gone, heir));
+        }
+        move |bookmark| {
+            let [start, end] = locate(&gone, bookmark);
+            start..end.max(start)
+        }
+    }
+
+    /// Puts `splices` in. `steps` says where each ends up.
+    pub fn splice(&mut self, splices: &[Splice], steps: &[Change]) {
+        let mut gone = Vec::new();
+        for (splice, step) in splices.iter().zip(steps) {
+            self.cut(step.new.start);
+            let next = self.cut(step.new.start + step.old.len());
+            while let Some(piece) = self.holder(step.new.start).filter(|piece| Some(piece.handle) != next) {
+                let (first, handle) = (piece.item.start, piece.handle);
+                self.order.remove(handle);
+                self.by_first_id.remove(&first);
+                gone.push((first, &step.new));
+            }
+            let first = self.as_read.len() + self.written.len();
+            self.written.extend_from_slice(&splice.text);
+            self.insert(next, first..first + splice.text.len());
+        }
+        for (first, place) in gone {
+            self.replaced.push((first, self.bookmark(place)));
+        }
+    }
+
+    fn holder(&self, offset: usize) -> Option<Entry<'_, Range<Id>>> {
+        let [_, holder] = self.order.seek(|piece| piece.before as usize + piece.item.len() <= offset);
+        holder
+    }
+
+    /// Makes a piece start at `offset`, unless that is the end.
+    fn cut(&mut self, offset: usize) -> Option<Handle> {
+        let Entry { handle, before, item } = self.holder(offset)?;
+        let (ids, middle) = (item.clone(), item.start + offset - before as usize);
+        if middle > ids.start {
+            self.order.replace(handle, middle..ids.end, (ids.end - middle) as isize);
+            self.by_first_id.insert(middle, handle);
+            self.insert(Some(handle), ids.start..middle);
+        }
+        Some(handle)
+    }
+
+    fn insert(&mut self, next: Option<Handle>, ids: Range<Id>) {
+        if !ids.is_empty() {
+            self.by_first_id.insert(ids.start, self.order.insert(next, ids.clone(), ids.len() as isize));
+        }
+    }
+}
