@@ -1,4 +1,4 @@
-//! Resolves a quoted operation on just the parts of the current text that can bear on it.
+//! Resolves an operation on just the parts of the current text that can bear on it.
 //!
 //! Invariant: the result is what the whole text would give. Wherever that is in doubt, and for
 //! any refusal that names places, there is none.
@@ -10,7 +10,7 @@ use super::resolve::{Found, HINT_LINES, Miss, Resolver};
 use super::sightings::{Sightings, with_solids};
 use super::task::{Kind, Task};
 use crate::matcher::{NEIGHBOURHOOD, Sought, Texts, has_line_numbers};
-use crate::model::{Hunk, MatchPolicy, Order};
+use crate::model::{Action, Hunk, MatchPolicy, Order};
 use crate::text::{is_blank, newlines};
 
 /// Stands for what is left out. It is not UTF-8, so nothing matches across it.
@@ -26,8 +26,8 @@ pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
         let needs_more = !hunk.anchors.is_empty() && (hunk.has_label || controls.context_hint.is_some());
         !is_numbered && !needs_more && !hunk.bytewise && hunk.other_readings.is_empty()
     };
-    task.kind() == Kind::Quoted
-        && !is_blank(old)
+    let is_at_an_end = matches!(task.action, Action::Prepend { .. } | Action::Append { .. });
+    (is_at_an_end || task.kind() == Kind::Quoted && !is_blank(old))
         && !setting.is_verbatim
         && !setting.vetted.request.with_diffs
         && controls.within.is_none()
@@ -60,6 +60,12 @@ impl Abridger<'_, '_> {
 
     /// The parts of the text that the operation needs, in order and disjoint.
     fn windows(&mut self, task: &Task, (old, new): &Texts, is_exact: bool) -> Option<Vec<Range<usize>>> {
+        let size = self.text.len();
+        match task.action {
+            Action::Prepend { .. } => return Some(Vec::from_iter(Some(0..0))),
+            Action::Append { .. } => return Some(Vec::from_iter(Some(size.saturating_sub(1)..size))),
+            _ => {}
+        }
         let mut needles: Vec<_> = task.landmarks().map(|landmark| (landmark, Sought::Loosely)).collect();
         let lines = match task.controls.context_hint {
             Some(_) => HINT_LINES + 1,
@@ -75,7 +81,7 @@ impl Abridger<'_, '_> {
         };
         // Squashing makes no text longer.
         let reach = old.len().max(new.len());
-        let most = self.text.len() / (reach + BYTES_PER_PLACE * (1 + lines));
+        let most = size / (reach + BYTES_PER_PLACE * (1 + lines));
         let mut windows = Vec::new();
         for (needle, sought) in needles {
             let written = self.sightings.places(self.text, needle, most)?;
@@ -91,7 +97,7 @@ impl Abridger<'_, '_> {
                     // Past the end of the match, and then as far as indentation is learned from.
                     window = self.text.widen(window, NEIGHBOURHOOD, |_| true);
                 }
-                if window.len() == self.text.len() {
+                if window.len() == size {
                     return None;
                 }
                 windows.push(window);
@@ -121,6 +127,7 @@ impl Abridger<'_, '_> {
         for range in found.splices.iter_mut().map(|splice| &mut splice.range).chain(&mut found.places) {
             *range = in_text(range.start)..in_text(range.end);
         }
-        Ok(Found { anchor: in_text(found.anchor), ..found })
+        // What is appended goes after all else, which its anchor says by being past any text.
+        Ok(Found { anchor: if found.anchor > abridged.len() { found.anchor } else { in_text(found.anchor) }, ..found })
     }
 }

@@ -11,6 +11,10 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
 use super::history::intersect;
 use super::ledger::Ledger;
 use crate::matcher::squash;
+use crate::text::Splice;
+
+const BASE_BUDGET: usize = 4 << 20;
+const BUDGET_PER_NEEDLE_BYTE: usize = 32;
 
 /// Texts to look for, numbered. They are squashed, which covers every rung but Levenshtein's.
 pub struct Needles {
@@ -57,16 +61,23 @@ impl Needles {
 pub struct Watch {
     needles: Needles,
     is_written: Vec<bool>,
+    /// How many more bytes it may look at. Each splice costs the longest needle twice, so one very
+    /// long text among many edits makes second searches the cheaper way.
+    budget: usize,
 }
 
 impl Watch {
-    pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
-        let needles = Needles::new(needles);
-        Self { is_written: vec![false; needles.len()], needles }
+    pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>, text_size: usize) -> Self {
+        let mut budget = BASE_BUDGET + 2 * text_size;
+        let needles = Needles::new(needles.inspect(|needle| budget += BUDGET_PER_NEEDLE_BYTE * needle.len()));
+        Self { is_written: vec![false; needles.len()], needles, budget }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.is_written.is_empty()
+    /// The ranges of `splices` that are to be observed. Once the budget is spent there are none.
+    pub fn admit(&mut self, splices: &[Splice]) -> Vec<Range<usize>> {
+        self.budget = self.budget.saturating_sub(splices.len().saturating_mul(2 * self.needles.longest()));
+        let is_idle = self.budget == 0 || self.is_written.is_empty();
+        if is_idle { Vec::new() } else { splices.iter().map(|splice| splice.range.clone()).collect() }
     }
 
     /// Looks around `range` of the current text, whose splice `ledger` has just taken.
@@ -86,7 +97,7 @@ impl Watch {
 
     /// Whether `needle` may now be at a place where it was not.
     pub fn saw(&self, needle: &[u8]) -> bool {
-        self.needles.id(&squash(needle)).is_none_or(|id| self.is_written[id])
+        self.budget == 0 || self.needles.id(&squash(needle)).is_none_or(|id| self.is_written[id])
     }
 }
 

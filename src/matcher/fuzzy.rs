@@ -79,14 +79,20 @@ pub fn windows(
 fn candidate_starts(text: &[u8], needle: &[u8], bound: usize, slack: usize) -> impl Iterator<Item = usize> {
     let offsets: Vec<usize> = needle.char_indices().map(|(start, ..)| start).chain([needle.len()]).collect();
     let cut = |piece: usize| offsets[piece * (offsets.len() - 1) / (bound + 1)];
-    let mut is_candidate = vec![false; text.len()];
+    // A bit for each offset, so that stretches with no candidate are passed over quickly.
+    let mut bits = vec![0_u64; text.len().div_ceil(64)];
     for piece in 0..=bound {
+        let mut marked = 0;
         for at in occurrences(text, &needle[cut(piece)..cut(piece + 1)]) {
             let end = (at + slack + 1).saturating_sub(cut(piece)).min(text.len());
-            is_candidate[at.saturating_sub(cut(piece) + slack).min(end)..end].fill(true);
+            for start in at.saturating_sub(cut(piece) + slack).max(marked)..end {
+                bits[start / 64] |= 1 << (start % 64);
+            }
+            marked = end;
         }
     }
-    is_candidate.into_iter().enumerate().filter_map(|(start, is_candidate)| is_candidate.then_some(start))
+    let words = bits.into_iter().enumerate().filter(|(_, word)| *word != 0);
+    words.flat_map(|(index, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * 64 + bit))
 }
 
 /// The distance and size of each prefix of `text` that is within `bound` edits of `needle`.

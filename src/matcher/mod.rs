@@ -47,6 +47,9 @@ pub struct Query<'a> {
     pub whole_lines: bool,
     /// Matches that this does not admit do not count.
     pub admits: &'a dyn Fn(&Range<usize>) -> bool,
+    /// If given, every match that is admitted touches one of these, so the rest of the text need
+    /// not be looked at. They are in order.
+    pub stretches: Option<&'a [Range<usize>]>,
     /// The search may stop at this many matches.
     pub enough: usize,
 }
@@ -136,6 +139,25 @@ impl<'t> Matcher<'t> {
         }
     }
 
+    /// Those of `search` that lie in the stretches of `query`.
+    fn candidates(&self, query: &Query, needle: &[u8], sought: Sought) -> impl Iterator<Item = usize> + use<> {
+        let starts = self.search(needle, sought);
+        let searched = |offset| if sought == Sought::Loosely { self.squashed().size_before(offset) } else { offset };
+        let mut passed = 0;
+        let indexes = |stretch: &Range<usize>| {
+            let (start, end) = (searched(stretch.start), searched(stretch.end));
+            let first = starts.partition_point(|&at| at as usize + needle.len() < start).max(passed);
+            // A separator is written only with the word after it.
+            passed = starts.partition_point(|&at| at as usize <= end + 1).max(first);
+            first..passed
+        };
+        let runs: Vec<_> = match query.stretches {
+            Some(stretches) if stretches.len() < starts.len() => stretches.iter().map(indexes).collect(),
+            _ => std::iter::once(0..starts.len()).collect(),
+        };
+        runs.into_iter().flatten().map(move |index| starts[index] as usize)
+    }
+
     /// Where `needle` starts, whether or not that would count as a match, unless that is at more
     /// than `most` places.
     pub fn starts(&self, needle: &[u8], sought: Sought, most: usize) -> Option<Vec<usize>> {
@@ -183,15 +205,22 @@ impl<'t> Matcher<'t> {
     /// Like `mentions`, in the text from `offset` on.
     pub fn mentions_from(&self, offset: usize, needle: &[u8]) -> Vec<Range<usize>> {
         let (policy, admits) = (MatchPolicy::default(), &|place: &Range<usize>| place.start >= offset);
-        let query =
-            Query { old: needle, new: &[], policy, max_distance: 0, whole_lines: false, admits, enough: usize::MAX };
+        let query = Query {
+            old: needle,
+            new: &[],
+            policy,
+            max_distance: 0,
+            whole_lines: false,
+            admits,
+            stretches: None,
+            enough: usize::MAX,
+        };
         self.climb(&query).map(|matches| matches.places).unwrap_or_default()
     }
 
     fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {
         let found = |rung, places| Ok(Matches { rung, places, unnumbered: None });
-        let starts = self.search(query.old, Sought::AsOld);
-        let exact = starts.iter().map(|&start| start as usize..start as usize + query.old.len());
+        let exact = self.candidates(query, query.old, Sought::AsOld).map(|start| start..start + query.old.len());
         let exact: Vec<_> = exact.filter(|place| self.counts(query, place)).take(query.enough).collect();
         if query.policy == MatchPolicy::Exact {
             return if exact.is_empty() { Err(NoMatch::Absent) } else { found(MatchPolicy::Exact, exact) };
@@ -225,8 +254,7 @@ impl<'t> Matcher<'t> {
         if is_blank(query.new) || is_part_of_old() {
             return None;
         }
-        let starts = self.search(query.new, Sought::AsNew);
-        let mut places = starts.iter().map(|&start| at(start as usize));
+        let mut places = self.candidates(query, query.new, Sought::AsNew).map(at);
         places.find(|place| edges::is_whole_words(self.text, place) && self.counts(query, place))
     }
 
@@ -252,10 +280,9 @@ impl<'t> Matcher<'t> {
                 .filter(|place| edges.fit(self.text, place) && (query.admits)(place))
         };
         let edges = Edges::of(query.old, query.whole_lines);
-        let starts = self.search(&needle, Sought::Loosely);
         let (mut spaced, mut typographic) = (Vec::new(), Vec::new());
         let solid = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
-        for start in starts.iter().map(|&start| start as usize) {
+        for start in self.candidates(query, &needle, Sought::Loosely) {
             let Some(place) = in_source(&(start..start + needle.len()), edges) else { continue };
             if solid(&self.text[place.clone()]).eq(solid(query.old)) {
                 spaced.push((start, place));

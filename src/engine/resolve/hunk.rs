@@ -68,12 +68,19 @@ impl Resolver<'_> {
             return Ok(Found::at(start..start + old.len(), splices_between(start, old, new)));
         }
         let narrows = task.controls.occurrence.is_none() && !task.controls.changes_every_match();
-        let found = self.quoted_among(task, old, new, |places| {
+        let anchors = if narrows && !hunk.has_label { self.anchors(hunk) } else { Vec::new() };
+        let expected = stated.map(|line| line.saturating_add_signed(self.last_hunk.map_or(0, |last| last.slip)));
+        let favored = match (expected, &anchors[..]) {
+            _ if !narrows || hunk.at_end => None,
+            (Some(line), _) => Some(self.lines().range(line, line)),
+            (None, [anchor]) => Some(anchor.start..self.text.len()),
+            _ => None,
+        };
+        let found = self.quoted_among(task, old, new, favored, |places| {
             if narrows && places.len() > 1 {
-                self.narrow(hunk, stated, places);
+                self.narrow(hunk, expected, places);
             }
         })?;
-        let anchors = if narrows && !hunk.has_label { self.anchors(hunk) } else { Vec::new() };
         match anchors[..] {
             [ref anchor] => self.heed_anchor(task, anchor.start, found, old, new),
             _ => Ok(found),
@@ -108,7 +115,7 @@ impl Resolver<'_> {
     }
 
     /// Applies each thing that the patch says of the place, unless it would leave no match.
-    fn narrow(&self, hunk: &Hunk, stated: Option<usize>, places: &mut Vec<Range<usize>>) {
+    fn narrow(&self, hunk: &Hunk, expected: Option<usize>, places: &mut Vec<Range<usize>>) {
         fn keep(places: &mut Vec<Range<usize>>, holds: impl Fn(&Range<usize>) -> bool) {
             if places.iter().any(&holds) {
                 places.retain(holds);
@@ -117,8 +124,7 @@ impl Resolver<'_> {
         if hunk.at_end {
             keep(places, |place| self.is_at_end(place));
         }
-        if let Some(line) = stated {
-            let expected = line.saturating_add_signed(self.last_hunk.map_or(0, |last| last.slip));
+        if let Some(expected) = expected {
             keep(places, |place| self.lines().number(place.start) == expected);
         }
         // An anchor leads to the first match after it, and a label to all that are in its section.

@@ -84,6 +84,7 @@ impl Resolver<'_> {
             max_distance: 0,
             whole_lines: true,
             admits: &|found| trimmed(real, found.clone()) == words,
+            stretches: None,
             enough: 1,
         };
         let matcher = Matcher::new(real, &[], &[]);

@@ -9,18 +9,21 @@ use crate::text::Splice;
 use crate::text::excerpt::name_lines;
 
 const DEFAULT_DISTANCE: usize = 3;
+const FEW_MATCHES: usize = 8;
 
 impl Resolver<'_> {
     pub(super) fn quoted(&self, task: &Task, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
-        self.quoted_among(task, old, new, |_| {})
+        self.quoted_among(task, old, new, None, |_| {})
     }
 
-    /// `narrow` may drop matches that something other than the text rules out.
+    /// `narrow` may drop matches that something other than the text rules out. If any match starts
+    /// in `favored`, it must keep just the first such.
     pub(super) fn quoted_among(
         &self,
         task: &Task,
         old: &[u8],
         new: &[u8],
+        favored: Option<Range<usize>>,
         narrow: impl FnOnce(&mut Vec<Range<usize>>),
     ) -> Result<Found, Miss> {
         if old == new {
@@ -31,6 +34,7 @@ impl Resolver<'_> {
         let adds_newline = !self.setting.ends_in_newline() && !old.ends_with(b"\n");
         let everywhere =
             |place: &Range<usize>| self.is_in_file(place) && (!adds_newline || place.end < self.text.len());
+        let stretches = scope.stretches(self.lines());
         let query = Query {
             old,
             new,
@@ -40,11 +44,13 @@ impl Resolver<'_> {
             admits: &|place| {
                 everywhere(place) && (scope.is_everything() || scope.admits(self.text, self.lines(), place))
             },
+            stretches: stretches.as_deref(),
             enough: super::pick::enough(task.controls),
         };
-        let mut matches = self.matcher.find(&query).map_err(|why| match why {
+        let quick = favored.and_then(|favored| self.find_favored(&query, favored));
+        let mut matches = quick.map_or_else(|| self.matcher.find(&query), Ok).map_err(|why| match why {
             NoMatch::Absent if !scope.is_everything() => {
-                match self.matcher.find(&Query { admits: &everywhere, ..query }) {
+                match self.matcher.find(&Query { admits: &everywhere, stretches: None, ..query }) {
                     Ok(elsewhere) => self.out_of_scope(task, &elsewhere.places).into(),
                     Err(_) => absent(),
                 }
@@ -57,6 +63,7 @@ impl Resolver<'_> {
             }
         })?;
         narrow(&mut matches.places);
+        matches.places.shrink_to_fit();
         let rung = matches.rung;
         let places = self.pick(task, std::mem::take(&mut matches.places)).map_err(|refusal| Miss::on(rung, refusal))?;
         if let (Action::InsertBefore { .. }, Some((bare_old, bare_new))) = (task.action, &mut matches.unnumbered)
@@ -73,6 +80,21 @@ impl Resolver<'_> {
             None => (rung, None),
         };
         Ok(Found { rung, splices, anchor: places[0].start, places, final_newline: None, note })
+    }
+
+    /// Spares a text that is all over the file the listing of every match, where one in `favored`
+    /// is as good as any.
+    fn find_favored(&self, query: &Query, favored: Range<usize>) -> Option<Matches> {
+        let some = self.matcher.find(&Query { enough: FEW_MATCHES, ..*query }).ok()?;
+        if some.places.len() < FEW_MATCHES {
+            return Some(some);
+        }
+        let admits = &|place: &Range<usize>| favored.contains(&place.start) && (query.admits)(place);
+        let stretches = Some(std::slice::from_ref(&favored));
+        let first = self.matcher.find(&Query { admits, stretches, enough: 1, ..*query }).ok()?;
+        let is_plain =
+            |matches: &Matches| matches.unnumbered.is_none() && matches.rung < MatchPolicy::BoundedLevenshtein;
+        (first.rung == some.rung && is_plain(&some) && is_plain(&first)).then_some(first)
     }
 
     fn rewrite(
