@@ -110,7 +110,7 @@ fn edit(
     };
     let final_newline = edited.final_newline.unwrap_or(document.has_final_newline());
     let view = edited.make_view(&mut document, is_secret);
-    let Rewritten { content, changes } = document.restore(view, &edited.changes, final_newline);
+    let Rewritten { content, changes } = document.restore(view, edited.changes, final_newline);
     edited.causes.resize(changes.len(), last);
     Rewrite {
         bytes: Some(encoding.encode(content)),
@@ -172,7 +172,8 @@ fn overwrite(task: &Task, old: &Decoded, new: &[u8]) -> Result<Vec<u8>, Refusal>
     if new.contains_str("\r\n") || !old.content.contains_str("\r\n") {
         return Ok(old.encoding.encode(new.to_vec()));
     }
-    let (document, wanted) = (Document::new(&old.content), Document::new(new));
-    let changes = text::difference(document.view(), wanted.view());
-    Ok(old.encoding.encode(document.restore(wanted.view().to_vec(), &changes, wanted.has_final_newline()).content))
+    let (mut document, wanted) = (Document::new(&old.content), Document::new(new));
+    let (changes, final_newline) = (text::difference(document.view(), wanted.view()), wanted.has_final_newline());
+    let edited = document.rewritten(wanted.view());
+    Ok(old.encoding.encode(document.restore(edited, changes, final_newline).content))
 }

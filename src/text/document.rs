@@ -8,13 +8,14 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Change, Lines, Splice, narrow, spliced};
+use super::{Change, Lines, Splice, narrow, splice_in_place, spliced};
 
 /// Decoded content and its view.
 #[derive(Debug)]
 pub struct Document<'a> {
     content: &'a [u8],
     view: Cow<'a, [u8]>,
+    view_size: usize,
     /// The offsets in the view of the newlines that are CRLF in the file.
     crlf: Vec<u32>,
     lacks_final_newline: bool,
@@ -29,7 +30,17 @@ pub struct Rewritten {
 
 /// `text` with LF for CRLF.
 pub fn fold_endings(text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\r', text).is_some() { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) }
+    if memchr::memchr(b'\r', text).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let mut folded = with_room(text.len());
+    text.replace_into("\r\n", "\n", &mut folded);
+    Cow::Owned(folded)
+}
+
+/// A buffer in which a text of `size` can be edited without moving. Room that is not used costs no memory.
+fn with_room(size: usize) -> Vec<u8> {
+    Vec::with_capacity(size + size / 8 + 1)
 }
 
 impl<'a> Document<'a> {
@@ -57,13 +68,13 @@ impl<'a> Document<'a> {
             if !crlf.is_empty() && crlf.last().map(|&at| at as usize) == view.rfind_byte(b'\n') {
                 crlf.push(view.len() as u32);
             }
-            match &mut view {
-                // Folding has left room for it.
-                Cow::Owned(view) => view.push(b'\n'),
-                Cow::Borrowed(_) => view = Cow::Owned([content, b"\n"].concat()),
+            if let Cow::Borrowed(_) = view {
+                view = Cow::Owned(with_room(content.len()));
+                view.to_mut().extend_from_slice(content);
             }
+            view.to_mut().push(b'\n');
         }
-        Self { content, view, crlf, lacks_final_newline }
+        Self { content, view_size: view.len(), view, crlf, lacks_final_newline }
     }
 
     pub fn view(&self) -> &[u8] {
@@ -76,24 +87,30 @@ impl<'a> Document<'a> {
 
     /// The view with `splices` in. After this, only `restore` may be called.
     pub fn spliced(&mut self, splices: &[Splice]) -> Vec<u8> {
-        let end = self.content.len();
-        if self.lacks_final_newline && self.crlf.is_empty() && splices.last().is_none_or(|last| last.range.end <= end) {
-            // The view is a copy only for the sake of its last byte, so it can go before another is made.
-            self.view = Cow::default();
-            return spliced(self.content, splices.iter().chain([&Splice::new(end..end, "\n")]));
+        match std::mem::take(&mut self.view) {
+            Cow::Borrowed(view) => spliced(view, splices.iter()),
+            Cow::Owned(mut view) => {
+                splice_in_place(&mut view, splices);
+                view
+            }
         }
-        spliced(&self.view, splices.iter())
+    }
+
+    /// A copy of `view`, made where this one was. After this, only `restore` may be called.
+    pub fn rewritten(&mut self, view: &[u8]) -> Vec<u8> {
+        let mut copy = std::mem::take(&mut self.view).into_owned();
+        view.clone_into(&mut copy);
+        copy
     }
 
     /// The content for `edited`, a view that differs from this one by `changes`.
-    pub fn restore(mut self, edited: Vec<u8>, changes: &[Change], final_newline: bool) -> Rewritten {
+    pub fn restore(mut self, edited: Vec<u8>, changes: Vec<Change>, final_newline: bool) -> Rewritten {
         let mut result = if self.crlf.is_empty() {
-            Rewritten { content: edited, changes: changes.to_vec() }
+            Rewritten { content: edited, changes }
         } else {
-            let (texts, size) = (self.with_endings(&edited, changes), self.view.len());
-            // Two copies of the file that are not needed while a third is made.
-            drop((edited, std::mem::take(&mut self.view)));
-            self.join(changes, &texts, size)
+            self.view = Cow::default();
+            let texts = self.with_endings(&edited, &changes);
+            self.join(&changes, &texts, edited)
         };
         if !final_newline && result.content.pop_if(|last| *last == b'\n').is_some() && !self.crlf.is_empty() {
             result.content.pop_if(|last| *last == b'\r');
@@ -106,12 +123,16 @@ impl<'a> Document<'a> {
 
     /// The new text of each change, with the line endings of its neighbours.
     fn with_endings(&self, edited: &[u8], changes: &[Change]) -> Vec<Vec<u8>> {
-        let lines = Lines::new(&self.view);
-        let is_crlf = |line: usize| self.crlf.binary_search(&(lines.start(line + 1) as u32 - 1)).is_ok();
+        let lines = Lines::new(self.content);
+        let is_crlf = |line: usize| match &self.content[..lines.start(line + 1)] {
+            head @ [.., b'\n'] => head.ends_with(b"\r\n"),
+            _ => self.crlf.last().is_some_and(|&at| at as usize + 1 == self.view_size),
+        };
         let text_of = |change: &Change| {
-            let [mut line, last] = lines.span(&change.old);
+            let old = self.in_content(change.old.start)..self.in_content(change.old.end);
+            let [mut line, last] = lines.span(&old);
             // Whole new lines follow the line above them; rewritten ones, those they replace.
-            if change.old.is_empty() && lines.start(line) == change.old.start {
+            if change.old.is_empty() && lines.start(line) == old.start {
                 line = (line - 1).max(1);
             }
             let mut text = Vec::with_capacity(change.new.len());
@@ -127,10 +148,10 @@ impl<'a> Document<'a> {
         changes.iter().map(text_of).collect()
     }
 
-    /// The content with `texts` in the places of `changes` to a view of `size` bytes.
-    fn join(&self, changes: &[Change], texts: &[Vec<u8>], size: usize) -> Rewritten {
-        let added: usize = texts.iter().map(Vec::len).sum();
-        let mut result = Rewritten { content: Vec::with_capacity(self.in_content(size) + added), changes: Vec::new() };
+    /// The content with `texts` in the places of `changes`. It is written over `spare`.
+    fn join(&self, changes: &[Change], texts: &[Vec<u8>], mut spare: Vec<u8>) -> Rewritten {
+        spare.clear();
+        let mut result = Rewritten { content: spare, changes: Vec::with_capacity(changes.len()) };
         let mut copied = 0;
         for (change, text) in changes.iter().zip(texts) {
             self.copy_with_endings(copied..change.old.start, &mut result.content);
@@ -140,7 +161,7 @@ impl<'a> Document<'a> {
             result.changes.push(Change { old, new: start..start + text.len() });
             copied = change.old.end;
         }
-        self.copy_with_endings(copied..size, &mut result.content);
+        self.copy_with_endings(copied..self.view_size, &mut result.content);
         result
     }
 

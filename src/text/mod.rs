@@ -13,4 +13,4 @@ pub use diff::{Block, Change, align, difference, line_counts, narrow, splices_be
 pub use document::{Document, Rewritten, fold_endings};
 pub use encoding::{Decoded, Encoding, NotText, decode, text_of};
 pub use lines::{Lines, ends_line, indentation, is_blank, line_end, line_start, newlines, starts_line, terminated};
-pub use splice::{Splice, spliced};
+pub use splice::{Splice, splice_in_place, spliced};

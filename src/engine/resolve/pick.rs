@@ -27,10 +27,11 @@ impl Scope {
         self.within.is_none() && self.hints.is_none()
     }
 
-    /// Stretches of the text, in order, one of which each match that it admits touches.
-    pub fn stretches(&self, lines: &Lines) -> Option<Vec<Range<usize>>> {
+    /// Stretches of the text, in order, one of which each match that it admits touches, unless it
+    /// is everything.
+    pub fn stretches(&self, lines: &Lines) -> Vec<Range<usize>> {
         let around = |&[first, last]: &[usize; 2]| lines.range(first.saturating_sub(HINT_LINES), last + HINT_LINES);
-        self.within.clone().or_else(|| Some(self.hints.as_ref()?.iter().map(around).collect()))
+        self.within.clone().unwrap_or_else(|| self.hints.iter().flatten().map(around).collect())
     }
 
     pub fn admits(&self, text: &[u8], lines: &Lines, place: &Range<usize>) -> bool {

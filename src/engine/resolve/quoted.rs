@@ -34,7 +34,7 @@ impl Resolver<'_> {
         let adds_newline = !self.setting.ends_in_newline() && !old.ends_with(b"\n");
         let everywhere =
             |place: &Range<usize>| self.is_in_file(place) && (!adds_newline || place.end < self.text.len());
-        let stretches = scope.stretches(self.lines());
+        let stretches = (!scope.is_everything()).then(|| scope.stretches(self.lines()));
         let query = Query {
             old,
             new,
