@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use super::pieces::Pieces;
+use super::ledger::Ledger;
 use super::resolve::{Found, HINT_LINES, Miss, Resolver};
 use super::sightings::{Sightings, with_solids};
 use super::task::{Kind, Task};
 use crate::matcher::{NEIGHBOURHOOD, Sought, Texts, has_line_numbers};
-use crate::model::{Action, Hunk, MatchPolicy, Order};
+use crate::model::{Action, Controls, Hunk, MatchPolicy, Order};
 use crate::text::{is_blank, newlines};
 
 /// Stands for what is left out. It is not UTF-8, so nothing matches across it.
@@ -38,7 +38,7 @@ pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
 pub struct Abridger<'r, 'a> {
     pub as_read: &'r Resolver<'a>,
     pub sightings: &'r mut Sightings,
-    pub text: &'r Pieces<'a>,
+    pub ledger: &'r Ledger<'a>,
 }
 
 impl Abridger<'_, '_> {
@@ -47,20 +47,22 @@ impl Abridger<'_, '_> {
         let windows = self.windows(task, texts, true)?;
         match self.resolve_in(&windows, task, texts) {
             Ok(found) if found.rung == MatchPolicy::Exact => return Some(Ok(found)),
-            _ if task.controls.match_policy == MatchPolicy::BoundedLevenshtein => return None,
             _ if has_line_numbers(&texts.0) => return None,
             _ => {}
         }
         let windows = self.windows(task, texts, false)?;
-        match self.resolve_in(&windows, task, texts) {
-            Err(miss) if !miss.is_absent() || task.controls.context_hint.is_some() => None,
-            result => Some(result),
-        }
+        let Controls { context_hint, match_policy, .. } = task.controls;
+        // A near match may be anywhere, and so may one that is far from its hint.
+        let sees_all = context_hint.is_none() && *match_policy < MatchPolicy::BoundedLevenshtein;
+        Some(self.resolve_in(&windows, task, texts)).filter(|result| match result {
+            Ok(found) => found.rung < MatchPolicy::BoundedLevenshtein,
+            Err(miss) => miss.is_absent() && sees_all,
+        })
     }
 
     /// The parts of the text that the operation needs, in order and disjoint.
     fn windows(&mut self, task: &Task, (old, new): &Texts, is_exact: bool) -> Option<Vec<Range<usize>>> {
-        let size = self.text.len();
+        let (text, size) = (self.ledger.text(), self.ledger.text().len());
         match task.action {
             Action::Prepend { .. } => return Some(Vec::from_iter(Some(0..0))),
             Action::Append { .. } => return Some(Vec::from_iter(Some(size.saturating_sub(1)..size))),
@@ -84,18 +86,19 @@ impl Abridger<'_, '_> {
         let most = size / (reach + BYTES_PER_PLACE * (1 + lines));
         let mut windows = Vec::new();
         for (needle, sought) in needles {
-            let written = self.sightings.places(self.text, needle, most)?;
+            let written = self.sightings.places(text, needle, most)?;
             let untouched = self.as_read.matcher().starts(needle, sought, most)?;
-            for start in untouched.into_iter().filter_map(|id| self.text.offset(id)).chain(written) {
+            let moved = |start: usize| Some(self.ledger.history().forward(&(start..start + 1)).ok()?.start);
+            for start in untouched.into_iter().filter_map(moved).chain(written) {
                 let mut window = start..start;
                 if lines > 0 {
-                    window = with_solids(self.text, window, needle.len());
-                    window = self.text.widen(window, lines * 32, |side| newlines(side) >= lines);
+                    window = with_solids(text, window, needle.len());
+                    window = text.widen(window, lines * 32, |side| newlines(side) >= lines);
                 }
-                window = with_solids(self.text, window, reach);
+                window = with_solids(text, window, reach);
                 if !is_exact {
                     // Past the end of the match, and then as far as indentation is learned from.
-                    window = self.text.widen(window, NEIGHBOURHOOD, |_| true);
+                    window = text.widen(window, NEIGHBOURHOOD, |_| true);
                 }
                 if window.len() == size {
                     return None;
@@ -117,7 +120,7 @@ impl Abridger<'_, '_> {
         for window in windows {
             abridged.extend((!starts.is_empty()).then_some(OMISSION));
             starts.push(abridged.len());
-            abridged.extend_from_slice(&self.text.read(window.clone()));
+            abridged.extend_from_slice(&self.ledger.text().read(window.clone()));
         }
         let mut found = Resolver::new(self.as_read.setting(), &abridged, &[], false).resolve(task, texts)?;
         let in_text = |offset: usize| {

@@ -86,6 +86,6 @@ impl<'a> Shortcut<'a> {
             sightings.scan(ledger.text(), ledger.history().changes().map(|(change, _)| change.new));
             sightings
         });
-        Abridger { as_read, sightings, text: ledger.text() }.resolve(task, texts)
+        Abridger { as_read, sightings, ledger }.resolve(task, texts)
     }
 }

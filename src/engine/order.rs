@@ -13,8 +13,8 @@ use super::ledger::Ledger;
 use super::resolve::{Found, Miss, Resolver, Setting};
 use super::task::{Kind, Task};
 use super::watch::Watch;
-use crate::matcher::Texts;
-use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
+use crate::matcher::{Texts, has_line_numbers};
+use crate::model::{Action, Code, Controls, MatchPolicy, Order, Refusal};
 
 /// After this many refusals in a file, the later ones get no suggestion, and a second look only
 /// if their text has been written.
@@ -115,6 +115,8 @@ impl<'a> Run<'a> {
             if self.ledger.has_pending() && !shares_parse {
                 return false;
             }
+            let stricter = self.stricter(task, texts, snapshot, collision.is_some());
+            let task = &Task { controls: stricter.as_ref().unwrap_or(task.controls), ..*task };
             let abridged = || self.shortcut.resolve(&self.as_read, &self.ledger, task, texts);
             let result = (!current.is_whole()).then(abridged).flatten();
             let result = result.unwrap_or_else(|| current.whole(&self.ledger).resolve(task, texts));
@@ -224,6 +226,15 @@ impl<'a> Run<'a> {
                     && self.may_be_written(texts, found)
             }
         }
+    }
+
+    /// Under `auto`, a near match gives way only to a closer one. So its second look can leave out
+    /// the last rung, which takes the whole text.
+    fn stricter(&self, task: &Task, texts: &Texts, snapshot: &Result<Found, Miss>, collides: bool) -> Option<Controls> {
+        let is_near = snapshot.as_ref().is_ok_and(|found| found.rung == MatchPolicy::BoundedLevenshtein);
+        let is_plain = !collides && !task.controls.changes_every_match() && !has_line_numbers(&texts.0);
+        (self.order == Order::Auto && is_near && is_plain)
+            .then(|| Controls { match_policy: MatchPolicy::UnicodePunctuationInsensitive, ..task.controls.clone() })
     }
 
     fn choose(

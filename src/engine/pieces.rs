@@ -1,15 +1,19 @@
 //! The current text, as pieces of the one that was read and of what was written since.
 //!
 //! A splice copies only its own bytes. Each byte has an id that no splice changes, so a place can
-//! be remembered at no cost to later edits. A byte that was read has its offset then as its id.
+//! be remembered at no cost to later edits.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::tally::{Entry, Handle, Tally};
-use crate::text::{Change, Splice};
+use crate::text::{Change, Splice, spliced};
 
+/// About what it takes to keep track of one.
+const BYTES_PER_SPLICE: usize = 256;
+
+/// An offset into the text that was read followed by all that was written.
 pub type Id = usize;
 
 /// A range that follows the text: its first byte, unless that is past the end, and its last,
@@ -17,19 +21,36 @@ pub type Id = usize;
 #[derive(Clone, Copy)]
 pub struct Bookmark(Option<Id>, Option<Id>);
 
+/// A piece that is gone, and what took its place.
+struct Replaced {
+    first: Id,
+    starts_splice: bool,
+    heir: Bookmark,
+}
+
+/// Where the ranges that began or ended with some byte do so now.
+#[derive(Clone, Copy)]
+struct Fate {
+    start: usize,
+    end: usize,
+    /// Where an empty range before the byte ends. It stays after what is inserted there.
+    least_end: usize,
+}
+
 pub struct Pieces<'a> {
     as_read: &'a [u8],
     written: Vec<u8>,
     order: Tally<Range<Id>>,
     by_first_id: BTreeMap<Id, Handle>,
-    /// Bytes that are gone, oldest first, and what took their place.
-    replaced: Vec<(Id, Bookmark)>,
+    /// Oldest first.
+    replaced: Vec<Replaced>,
+    is_as_read: bool,
 }
 
 impl<'a> Pieces<'a> {
     pub fn new(as_read: &'a [u8]) -> Self {
         let (written, order, by_first_id, replaced) = Default::default();
-        let mut pieces = Self { as_read, written, order, by_first_id, replaced };
+        let mut pieces = Self { as_read, written, order, by_first_id, replaced, is_as_read: true };
         pieces.insert(None, 0..as_read.len());
         pieces
     }
@@ -38,12 +59,8 @@ impl<'a> Pieces<'a> {
         self.order.weight() as usize
     }
 
-    fn is_as_read(&self) -> bool {
-        self.written.is_empty() && self.replaced.is_empty()
-    }
-
     pub fn read(&self, range: Range<usize>) -> Cow<'a, [u8]> {
-        if self.is_as_read() {
+        if self.is_as_read {
             return Cow::Borrowed(&self.as_read[range]);
         }
         let mut bytes = Vec::with_capacity(range.len());
@@ -88,45 +105,54 @@ impl<'a> Pieces<'a> {
         Bookmark(self.id(range.start), range.end.checked_sub(1).and_then(|last| self.id(last)))
     }
 
-    /// Tells where bookmarks are now. An end whose byte is gone moves out to the edge of what took
-    /// its place.
+    /// Tells where bookmarks are now. An end that a splice took in moves out to the edge of its text.
     pub fn locator(&self) -> impl Fn(Bookmark) -> Range<usize> {
-        let locate = |gone: &BTreeMap<Id, [usize; 2]>, Bookmark(first, last)| {
-            let edges = |id| match self.offset(id) {
-                Some(offset) => [offset, offset + 1],
-                None => gone.range(..=id).next_back().map_or([0, 0], |(_, edges)| *edges),
+        let locate = |gone: &BTreeMap<Id, (bool, Fate)>, Bookmark(first, last)| {
+            let fate = |id| match (self.offset(id), gone.range(..=id).next_back()) {
+                (Some(offset), _) => Fate { start: offset, end: offset + 1, least_end: offset },
+                (None, Some((&first, &(true, fate)))) if first == id => fate,
+                (None, Some((_, &(_, fate)))) => Fate { least_end: fate.least_end.max(fate.end), ..fate },
+                (None, None) => unreachable!("a byte is there or was replaced"),
             };
-            [first.map_or(self.len(), |id| edges(id)[0]), last.map_or(0, |id| edges(id)[1])]
+            let past_the_end = Fate { start: self.len(), end: 0, least_end: self.len() };
+            Fate { end: last.map_or(0, |id| fate(id).end), ..first.map_or(past_the_end, fate) }
         };
         let mut gone = BTreeMap::new();
         // An heir is still there or went later, so from the newest back each is known in time.
-        for &(first, heir) in self.replaced.iter().rev() {
-            gone.insert(first, locate(&gone, heir));
+        for &Replaced { first, starts_splice, heir } in self.replaced.iter().rev() {
+            gone.insert(first, (starts_splice, locate(&gone, heir)));
         }
         move |bookmark| {
-            let [start, end] = locate(&gone, bookmark);
-            start..end.max(start)
+            let Fate { start, end, least_end } = locate(&gone, bookmark);
+            start..end.max(least_end)
         }
     }
 
     /// Puts `splices` in. `steps` says where each ends up.
     pub fn splice(&mut self, splices: &[Splice], steps: &[Change]) {
+        // No byte is known by its id before the first splices, so many of them can make one piece.
+        if std::mem::take(&mut self.is_as_read) && splices.len() * BYTES_PER_SPLICE > self.as_read.len() {
+            (self.written, self.order, self.by_first_id) =
+                (spliced(self.as_read, splices.iter()), Tally::default(), BTreeMap::new());
+            return self.insert(None, self.as_read.len()..self.as_read.len() + self.written.len());
+        }
         let mut gone = Vec::new();
         for (splice, step) in splices.iter().zip(steps) {
             self.cut(step.new.start);
             let next = self.cut(step.new.start + step.old.len());
+            let earlier = gone.len();
             while let Some(piece) = self.holder(step.new.start).filter(|piece| Some(piece.handle) != next) {
                 let (first, handle) = (piece.item.start, piece.handle);
                 self.order.remove(handle);
                 self.by_first_id.remove(&first);
-                gone.push((first, &step.new));
+                gone.push((first, gone.len() == earlier, &step.new));
             }
             let first = self.as_read.len() + self.written.len();
             self.written.extend_from_slice(&splice.text);
             self.insert(next, first..first + splice.text.len());
         }
-        for (first, place) in gone {
-            self.replaced.push((first, self.bookmark(place)));
+        for (first, starts_splice, place) in gone {
+            self.replaced.push(Replaced { first, starts_splice, heir: self.bookmark(place) });
         }
     }
 

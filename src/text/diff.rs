@@ -9,7 +9,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag};
 
 use super::words::{is_word, tokens};
-use super::{Splice, line_end, line_start};
+use super::{Splice, line_end, line_start, newlines};
 pub use editgate_validators::Change;
 
 /// A changed stretch larger than this is not worth comparing word by word.
@@ -88,7 +88,9 @@ pub fn line_counts(old: &[u8], new: &[u8], changes: &[Change]) -> (usize, usize)
 }
 
 fn split_lines(text: &[u8]) -> Vec<&[u8]> {
-    bstr::ByteSlice::lines_with_terminator(text).collect()
+    let mut lines = Vec::with_capacity(newlines(text) + 1);
+    lines.extend(bstr::ByteSlice::lines_with_terminator(text));
+    lines
 }
 
 /// `align` over the consecutive pieces of two texts, in bytes.
