@@ -222,7 +222,7 @@ impl<'a> EditedFile<'a> {
         let deltas = match offset(old).filter(|&at| self.strand.origin == Some(file) && offset(new) == Some(at)) {
             Some(at) => self
                 .changes
-                .iter()
+                .into_iter()
                 .map(|change| Change {
                     old: at + change.old.start..at + change.old.end,
                     new: at + change.new.start..at + change.new.end,

@@ -4,7 +4,8 @@
 //! splices will make of it. Most batches never need a current text other than the first, and so
 //! cost one copy. Invariant: pending splices are disjoint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 use std::ops::Range;
 
 use super::history::{History, intersect};
@@ -18,12 +19,7 @@ struct Position {
     start: usize,
     removes: bool,
     anchor: usize,
-    arrival: usize,
-}
-
-struct Pending {
-    splice: Splice,
-    operation: usize,
+    arrival: u32,
 }
 
 /// The stretch from an operation's first change to its last.
@@ -35,7 +31,10 @@ pub struct Span {
 }
 
 pub struct Ledger<'a> {
-    pending: BTreeMap<Position, Pending>,
+    pending: BTreeSet<Position>,
+    /// The pending splices and their operations, by arrival.
+    splices: Vec<Splice>,
+    operations: Vec<usize>,
     /// How many lines they add.
     pending_newlines: isize,
     text: Pieces<'a>,
@@ -62,8 +61,8 @@ pub struct Account {
 
 impl<'a> Ledger<'a> {
     pub fn new(as_read: &'a [u8]) -> Self {
-        let (pending, pending_newlines, history, flushed) = Default::default();
-        Self { pending, pending_newlines, text: Pieces::new(as_read), history, flushed }
+        let (pending, splices, operations, pending_newlines, history, flushed) = Default::default();
+        Self { pending, splices, operations, pending_newlines, text: Pieces::new(as_read), history, flushed }
     }
 
     /// The current text.
@@ -86,22 +85,22 @@ impl<'a> Ledger<'a> {
 
     /// The stretch from the first pending splice to the last, and how many lines they add.
     pub fn pending_lines(&self) -> Option<(Range<usize>, isize)> {
-        let (first, last) = self.pending.first_key_value().zip(self.pending.last_key_value())?;
-        Some((first.0.start..last.1.splice.range.end, self.pending_newlines))
+        let (first, last) = self.pending.first().zip(self.pending.last())?;
+        Some((first.start..self.splices[last.arrival as usize].range.end, self.pending_newlines))
     }
 
     /// An operation whose change, pending or not, touches this range of the text that was read.
     pub fn toucher(&self, range: &Range<usize>) -> Option<usize> {
         match self.history.forward(range) {
             Ok(range) => {
-                self.near(&range).find(|other| intersect(&other.splice.range, &range)).map(|other| other.operation)
+                self.near(&range).find(|(other, _)| intersect(&other.range, &range)).map(|(_, operation)| operation)
             }
             Err(operation) => Some(operation),
         }
     }
 
-    /// The pending splices that can touch `range`.
-    fn near(&self, range: &Range<usize>) -> impl Iterator<Item = &Pending> + use<'_> {
+    /// The pending splices that can touch `range`, each with its operation.
+    fn near(&self, range: &Range<usize>) -> impl Iterator<Item = (&Splice, usize)> + use<'_> {
         let from = Position { start: range.start, ..Position::default() };
         let to = Position { start: range.end + 1, ..Position::default() };
         self.pending
@@ -109,21 +108,28 @@ impl<'a> Ledger<'a> {
             .next_back()
             .into_iter()
             .chain(self.pending.range(from..to))
-            .map(|(_, pending)| pending)
+            .map(|position| (&self.splices[position.arrival as usize], self.operations[position.arrival as usize]))
     }
 
     /// Adds splices of the current text that collide with none.
     pub fn add(&mut self, operation: usize, anchor: usize, splices: Vec<Splice>) {
-        for splice in splices {
+        for splice in &splices {
             self.pending_newlines +=
                 newlines(&splice.text) as isize - newlines(&self.text.read(splice.range.clone())) as isize;
             let position = Position {
                 start: splice.range.start,
                 removes: !splice.range.is_empty(),
                 anchor,
-                arrival: self.pending.len(),
+                arrival: self.pending.len() as u32,
             };
-            self.pending.insert(position, Pending { splice, operation });
+            self.pending.insert(position);
+        }
+        self.operations.resize(self.pending.len(), operation);
+        // Those of a `replace_all` can take more room than the file, so they are not copied needlessly.
+        if self.splices.is_empty() {
+            self.splices = splices;
+        } else {
+            self.splices.extend(splices);
         }
     }
 
@@ -131,7 +137,7 @@ impl<'a> Ledger<'a> {
     /// Also gives where in that the splices that start at `focus` are.
     pub fn preview(&self, range: Range<usize>, focus: usize) -> (Vec<u8>, Range<usize>) {
         let (mut preview, mut focused, mut copied) = (Vec::new(), None, range.start);
-        for Pending { splice, .. } in self.near(&range).filter(|other| other.splice.range.end >= range.start) {
+        for (splice, _) in self.near(&range).filter(|(other, _)| other.range.end >= range.start) {
             preview.extend_from_slice(&self.text.read(copied.min(splice.range.start)..splice.range.start));
             let start = preview.len();
             preview.extend(&splice.text);
@@ -173,14 +179,20 @@ impl<'a> Ledger<'a> {
     /// The pending splices in order, the change that each makes, and the operation behind it.
     fn take_pending(&mut self) -> (Vec<Splice>, Vec<Change>, Vec<usize>) {
         self.pending_newlines = 0;
+        let (mut splices, mut operations) = (take(&mut self.splices), take(&mut self.operations));
+        let arrivals = self.pending.iter().map(|position| position.arrival as usize);
+        if !arrivals.clone().is_sorted() {
+            (splices, operations) = arrivals.map(|arrival| (take(&mut splices[arrival]), operations[arrival])).unzip();
+        }
+        self.pending.clear();
         let (mut removed, mut added) = (0, 0);
-        let step = |Pending { splice, operation }| {
+        let step = |splice: &Splice| {
             let start = splice.range.start + added - removed;
-            let change = Change { old: splice.range.clone(), new: start..start + splice.text.len() };
             (removed, added) = (removed + splice.range.len(), added + splice.text.len());
-            (splice, change, operation)
+            Change { old: splice.range.clone(), new: start..start + splice.text.len() }
         };
-        std::mem::take(&mut self.pending).into_values().map(step).collect()
+        let steps = splices.iter().map(step).collect();
+        (splices, steps, operations)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Replaces `range` with `text`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Splice {
     /// The bytes that go.
     pub range: Range<usize>,

@@ -106,7 +106,7 @@ impl Resolver<'_> {
     ) -> Result<Vec<Splice>, Refusal> {
         let is_literal = matches.rung == MatchPolicy::Exact && matches.unnumbered.is_none();
         let added = query.new.len().saturating_sub(query.old.len());
-        let mut splices: Vec<Splice> = Vec::new();
+        let mut splices: Vec<Splice> = Vec::with_capacity(places.len());
         let mut per_place = 0;
         for (count, place) in places.iter().enumerate() {
             let more = match task.action {
