@@ -15,8 +15,9 @@ use crate::text::{is_blank, newlines};
 
 /// Stands for what is left out. It is not UTF-8, so nothing matches across it.
 const OMISSION: u8 = 0xFF;
-/// With a place in every so many bytes, the whole text is quicker.
-const BYTES_PER_PLACE: usize = 64;
+/// With more than a few places, and one in every so many bytes, the whole text is quicker.
+const BYTES_PER_PLACE: usize = 16 * 1024;
+const FEW_PLACES: usize = 8;
 
 /// Whether all that decides the operation's place lies near its texts.
 pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
@@ -47,6 +48,7 @@ impl Abridger<'_, '_> {
         let windows = self.windows(task, texts, true)?;
         match self.resolve_in(&windows, task, texts) {
             Ok(found) if found.rung == MatchPolicy::Exact => return Some(Ok(found)),
+            Err(miss) if miss.rung == Some(MatchPolicy::Exact) => return None,
             _ if has_line_numbers(&texts.0) => return None,
             _ => {}
         }
@@ -83,7 +85,7 @@ impl Abridger<'_, '_> {
         };
         // Squashing makes no text longer.
         let reach = old.len().max(new.len());
-        let most = size / (reach + BYTES_PER_PLACE * (1 + lines));
+        let most = FEW_PLACES + size / (BYTES_PER_PLACE + 16 * reach);
         let mut windows = Vec::new();
         for (needle, sought) in needles {
             let written = self.sightings.places(text, needle, most)?;

@@ -30,7 +30,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         (Order::Auto, Ok(found)) => found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match(),
         _ => true,
     };
-    let watch = Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0), view.len());
+    let watch = Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0));
     let mut run = Run {
         order,
         as_read,
@@ -287,7 +287,8 @@ impl<'a> Run<'a> {
                 splice.range = self.ledger.history().forward(&splice.range).unwrap_or(splice.range.clone());
             }
         }
-        let ranges = self.watch.admit(&found.splices);
+        let watched = if self.watch.is_idle() { &[][..] } else { &found.splices };
+        let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
         self.ledger.add(task.index, found.anchor, found.splices);
         ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range));
         let is_key = task.kind() == Kind::Key;

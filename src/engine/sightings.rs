@@ -26,7 +26,7 @@ pub fn with_solids(text: &Pieces, range: Range<usize>, count: usize) -> Range<us
 
 impl Sightings {
     pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
-        let needles = Needles::new(needles.filter(|needle| needle.len() <= LONGEST_NEEDLE));
+        let needles = Needles::new(needles.filter(|needle| needle.len() <= LONGEST_NEEDLE).map(squash));
         Self { seen: vec![Vec::new(); needles.len()], needles }
     }
 

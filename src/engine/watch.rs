@@ -11,10 +11,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
 use super::history::intersect;
 use super::ledger::Ledger;
 use crate::matcher::squash;
-use crate::text::Splice;
 
-const BASE_BUDGET: usize = 4 << 20;
-const BUDGET_PER_NEEDLE_BYTE: usize = 32;
+/// Each splice costs twice the longest needle, so a longer text is watched in blocks of this size.
+const BLOCK: usize = 512;
 
 /// Texts to look for, numbered. They are squashed, which covers every rung but Levenshtein's.
 pub struct Needles {
@@ -23,8 +22,8 @@ pub struct Needles {
 }
 
 impl Needles {
-    pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut needles: Vec<Vec<u8>> = needles.map(squash).filter(|needle| !needle.is_empty()).collect();
+    pub fn new(needles: impl Iterator<Item = Vec<u8>>) -> Self {
+        let mut needles: Vec<_> = needles.filter(|needle| !needle.is_empty()).collect();
         needles.sort_unstable();
         needles.dedup();
         let build = || {
@@ -61,23 +60,16 @@ impl Needles {
 pub struct Watch {
     needles: Needles,
     is_written: Vec<bool>,
-    /// How many more bytes it may look at. Each splice costs the longest needle twice, so one very
-    /// long text among many edits makes second searches the cheaper way.
-    budget: usize,
 }
 
 impl Watch {
-    pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>, text_size: usize) -> Self {
-        let mut budget = BASE_BUDGET + 2 * text_size;
-        let needles = Needles::new(needles.inspect(|needle| budget += BUDGET_PER_NEEDLE_BYTE * needle.len()));
-        Self { is_written: vec![false; needles.len()], needles, budget }
+    pub fn new<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Self {
+        let needles = Needles::new(texts.flat_map(blocks));
+        Self { is_written: vec![false; needles.len()], needles }
     }
 
-    /// The ranges of `splices` that are to be observed. Once the budget is spent there are none.
-    pub fn admit(&mut self, splices: &[Splice]) -> Vec<Range<usize>> {
-        self.budget = self.budget.saturating_sub(splices.len().saturating_mul(2 * self.needles.longest()));
-        let is_idle = self.budget == 0 || self.is_written.is_empty();
-        if is_idle { Vec::new() } else { splices.iter().map(|splice| splice.range.clone()).collect() }
+    pub fn is_idle(&self) -> bool {
+        self.is_written.is_empty()
     }
 
     /// Looks around `range` of the current text, whose splice `ledger` has just taken.
@@ -97,8 +89,18 @@ impl Watch {
 
     /// Whether `needle` may now be at a place where it was not.
     pub fn saw(&self, needle: &[u8]) -> bool {
-        self.budget == 0 || self.needles.id(&squash(needle)).is_none_or(|id| self.is_written[id])
+        blocks(needle).any(|block| self.needles.id(&block).is_none_or(|id| self.is_written[id]))
     }
+}
+
+/// `text` squashed, in at least one block. The last overlaps the one before, since a short one
+/// would be seen everywhere.
+fn blocks(text: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let squashed = squash(text);
+    (1..=squashed.len().div_ceil(BLOCK).max(1)).map(move |count| {
+        let end = squashed.len().min(count * BLOCK);
+        squashed[end.saturating_sub(BLOCK)..end].to_vec()
+    })
 }
 
 /// How many of `bytes` it takes to have at least `count` left after squashing.
