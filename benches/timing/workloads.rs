@@ -155,14 +155,34 @@ pub fn catalogue() -> Catalogue {
         let with = move |request: Value| Workload::request(one("a.txt", sized("txt", bytes).0), request);
         let sequential = move |edits: Vec<Value>| with(json!({ "order": "sequential", "edits": edits }));
         add!("scale: {count} edits in one file", renames("txt", bytes, count));
-        add!("scale: {count} edits with a hint", {
-            let hinted = |n| json!({ "path": "a.txt", "old_text": format!("> {n}:"), "new_text": "> 0.5:", "context_hint": key(n) });
-            with(json!({ "edits": (0..count).map(hinted).collect::<Vec<_>>() }))
-        });
+        let hinted = move || {
+            let edit = |n| json!({ "path": "a.txt", "old_text": format!("> {n}:"), "new_text": "> 0.5:", "context_hint": key(n) });
+            (0..count).map(edit).collect::<Vec<_>>()
+        };
+        add!("scale: {count} edits with a hint", with(json!({ "edits": hinted() })));
+        add!("scale: {count} sequential edits with a hint", sequential(hinted()));
         add!("scale: {count} sequential edits", sequential((0..count).map(|n| rename("a.txt", n)).collect()));
         add!("scale: {count} edits that build on earlier ones", {
             let again = |n| json!({ "path": "a.txt", "old_text": format!("new-{n}\""), "new_text": "again\"" });
             with(json!({ "edits": (0..count / 2).flat_map(|n| [rename("a.txt", n), again(n)]).collect::<Vec<_>>() }))
+        });
+        add!("scale: {count} edits that each build on the last", {
+            let next =
+                |n| json!({ "path": "a.txt", "old_text": key(n), "new_text": format!("{}\n{}", key(n), key(n + 1)) });
+            let last = sized("txt", bytes).1 - 1;
+            with(json!({ "edits": (last..last + count).map(next).collect::<Vec<_>>() }))
+        });
+        add!("scale: {count} tolerant edits that build on earlier ones", {
+            let again =
+                |n| json!({ "path": "a.txt", "old_text": format!("table,  \"new-{n}\""), "new_text": "table,  0" });
+            with(json!({ "edits": (0..count / 2).flat_map(|n| [rename("a.txt", n), again(n)]).collect::<Vec<_>>() }))
+        });
+        add!("scale: {count} hunks that only their anchors tell apart", {
+            let hunk =
+                |n| format!("@@ def load_{n}(table, limit=None):\n-        # Keep the newest.\n+        # Keep {n}.\n");
+            let body: String = (0..count).map(hunk).collect();
+            let patch = format!("*** Begin Patch\n*** Update File: a.txt\n{body}*** End Patch\n");
+            Workload::patch(one("a.txt", sized("txt", bytes).0), patch)
         });
         let deletions = move || {
             (1..=count).map(|n| json!({ "path": "a.txt", "action": "delete_lines", "line": n * 4 })).collect::<Vec<_>>()
