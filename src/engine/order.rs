@@ -30,7 +30,8 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         (Order::Auto, Ok(found)) => found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match(),
         _ => true,
     };
-    let watch = Watch::new((1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0));
+    let doubtful = (1..tasks.len()).filter(is_doubtful).map(|position| &*texts[position].0);
+    let watch = Watch::new(doubtful, order == Order::Sequential);
     let mut run = Run {
         order,
         as_read,

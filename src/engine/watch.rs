@@ -60,12 +60,15 @@ impl Needles {
 pub struct Watch {
     needles: Needles,
     is_written: Vec<bool>,
+    /// Whether a text counts as written once what is next to it changes. That can give it the line
+    /// break or the word boundary that it lacked.
+    minds_neighbours: bool,
 }
 
 impl Watch {
-    pub fn new<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Self {
+    pub fn new<'a>(texts: impl Iterator<Item = &'a [u8]>, minds_neighbours: bool) -> Self {
         let needles = Needles::new(texts.flat_map(blocks));
-        Self { is_written: vec![false; needles.len()], needles }
+        Self { is_written: vec![false; needles.len()], needles, minds_neighbours }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -81,7 +84,7 @@ impl Watch {
         let (preview, written) = ledger.preview(range.start - before..range.end + after, range.start);
         let [start, end] = [written.start, written.end].map(|end| squash(&preview[..end]).len());
         // Where only white space changes, or text only goes, what is on either side has changed.
-        let touched = if start == end { start.saturating_sub(1)..end + 2 } else { start..end };
+        let touched = if start == end || self.minds_neighbours { start.saturating_sub(1)..end + 2 } else { start..end };
         for (needle, _) in self.needles.hits(&squash(&preview), touched) {
             self.is_written[needle] = true;
         }
