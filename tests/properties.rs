@@ -179,6 +179,78 @@ fn edits_that_build_on_each_other_end_as_they_would_one_at_a_time() {
     });
 }
 
+/// With so few letters, edits keep making and spoiling each other's matches, across their edges too.
+#[test]
+fn a_long_dependent_batch_sees_every_match_in_the_file() {
+    for_seeds(60, |rng| {
+        let letters = |rng: &mut Rng, count| -> String {
+            (0..count).map(|_| rng.choice(['a', 'b', 'c', ' ', '\n']).unwrap()).collect()
+        };
+        let (before, habits) = (letters(rng, 3000) + "end\n", rng.u8(..8));
+        let (mut text, mut edits, mut refused, mut at) = (before.clone(), Vec::new(), Vec::new(), 0_usize);
+        for index in 0..80 {
+            at = if rng.u8(..8) == 0 { rng.usize(..3000) } else { at.saturating_add_signed(rng.isize(-6..6)) };
+            at = at.min(text.len() - 20);
+            let old = text[at..at + rng.usize(4..10)].to_owned();
+            // A copy of another place makes that one ambiguous.
+            let new = if rng.bool() {
+                text[rng.usize(..text.len() - 20)..][..12].to_owned()
+            } else {
+                letters(rng, index % 4)
+            };
+            let places: Vec<_> = (0..text.len()).filter(|&start| text[start..].starts_with(&old)).collect();
+            let mut edit = replace("f.txt", &old, &new);
+            edit["match_policy"] = "exact".into();
+            if rng.bool() {
+                edit["occurrence"] = (places.partition_point(|&start| start < at) + 1).into();
+            }
+            if places.len() == 1 || edit.get("occurrence").is_some() {
+                text.replace_range(at..at + old.len(), &new);
+            } else {
+                refused.push(json!([index, "ambiguous"]));
+            }
+            edits.push(edit);
+        }
+        let sandbox = Sandbox::new([("f.txt", saved(habits, &before))]);
+        let request = json!({ "edits": edits, "order": "sequential", "on_error": "skip" });
+        let reply = sandbox.run("apply --json -", request.to_string()).json();
+        let rejected = reply["rejected"].as_array().unwrap().iter().map(|it| json!([it["index"], it["code"]]));
+        assert_eq!(rejected.collect::<Vec<_>>(), refused);
+        assert_eq!(sandbox.read("f.txt"), saved(habits, &text));
+        sandbox.run("undo", "").exits(0);
+        assert_eq!(sandbox.read("f.txt"), saved(habits, &before));
+    });
+}
+
+#[test]
+fn a_long_batch_of_tolerant_and_hinted_edits_ends_as_one_request_each_would() {
+    for_seeds(6, |rng| {
+        let before = saved(rng.u8(..8), &lines(rng, 1200).concat());
+        let [batched, single] = [(); 2].map(|()| Sandbox::new([("f.txt", &before)]));
+        let (mut edits, mut at) = (Vec::new(), 0);
+        for tag in 0..30 {
+            let text = single.read("f.txt").replace('\r', "");
+            let now: Vec<&str> = text.split_inclusive('\n').filter(|line| *line != "\n").collect();
+            at = if tag % 3 == 0 { rng.usize(30..now.len() - 30) } else { at + rng.usize(..2) };
+            let (old, new) =
+                (now[at], format!("{}{}same {tag}\n", now[at], &now[at][..now[at].len() - now[at].trim_start().len()]));
+            let mut edit = match rng.u8(..3) {
+                0 => replace("f.txt", &old.replace(' ', "  "), &new.replace(' ', "  ")),
+                1 => replace("f.txt", "same", &format!("other{tag}")),
+                _ => replace("f.txt", old, &new),
+            };
+            if rng.bool() {
+                edit["context_hint"] = now[at - rng.usize(..25)].into();
+            }
+            single.apply(json!([edit]));
+            edits.push(edit);
+        }
+        batched.run("apply -", json!({ "edits": edits, "order": "sequential", "on_error": "skip" }).to_string());
+        assert_ne!(single.read("f.txt"), before);
+        assert_eq!(batched.read("f.txt"), single.read("f.txt"));
+    });
+}
+
 #[test]
 fn sequential_line_operations_end_as_they_would_one_at_a_time() {
     for_seeds(120, |rng| {
