@@ -86,29 +86,25 @@ impl<'a> Ledger<'a> {
     /// The stretch from the first pending splice to the last, and how many lines they add.
     pub fn pending_lines(&self) -> Option<(Range<usize>, isize)> {
         let (first, last) = self.pending.first().zip(self.pending.last())?;
-        Some((first.start..self.splices[last.arrival as usize].range.end, self.pending_newlines))
+        Some((first.start..self.splice(last).range.end, self.pending_newlines))
     }
 
     /// An operation whose change, pending or not, touches this range of the text that was read.
     pub fn toucher(&self, range: &Range<usize>) -> Option<usize> {
-        match self.history.forward(range) {
-            Ok(range) => {
-                self.near(&range).find(|(other, _)| intersect(&other.range, &range)).map(|(_, operation)| operation)
-            }
-            Err(operation) => Some(operation),
-        }
+        let range = match self.history.forward(range) {
+            Ok(range) => range,
+            Err(operation) => return Some(operation),
+        };
+        // Insertions at either end touch nothing, however many they are.
+        let from = Position { start: range.start, removes: true, ..Position::default() };
+        let inside = self.pending.range(from..).take_while(|position| position.start < range.end);
+        let mut near = self.pending.range(..from).next_back().into_iter().chain(inside);
+        let toucher = near.find(|position| intersect(&self.splice(position).range, &range))?;
+        Some(self.operations[toucher.arrival as usize])
     }
 
-    /// The pending splices that can touch `range`, each with its operation.
-    fn near(&self, range: &Range<usize>) -> impl Iterator<Item = (&Splice, usize)> + use<'_> {
-        let from = Position { start: range.start, ..Position::default() };
-        let to = Position { start: range.end + 1, ..Position::default() };
-        self.pending
-            .range(..from)
-            .next_back()
-            .into_iter()
-            .chain(self.pending.range(from..to))
-            .map(|position| (&self.splices[position.arrival as usize], self.operations[position.arrival as usize]))
+    fn splice(&self, position: &Position) -> &Splice {
+        &self.splices[position.arrival as usize]
     }
 
     /// Adds splices of the current text that collide with none.
@@ -133,15 +129,25 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// What `range` of the current text will be once the pending splices are in.
-    /// Also gives where in that the splices that start at `focus` are.
-    pub fn preview(&self, range: Range<usize>, focus: usize) -> (Vec<u8>, Range<usize>) {
+    /// What `range` of the current text will be once the pending splices are in, as far as `most`
+    /// of them on each side of the newest, which is at `focus` and has `anchor`. Also gives where
+    /// in that the splices that start with it are.
+    pub fn preview(
+        &self,
+        range: Range<usize>,
+        (focus, anchor): (&Range<usize>, usize),
+        most: usize,
+    ) -> (Vec<u8>, Range<usize>) {
+        let newest = Position { start: focus.start, removes: !focus.is_empty(), anchor, arrival: u32::MAX };
+        let earlier = self.pending.range(..newest).rev().take_while(|it| self.splice(it).range.end >= range.start);
+        let first = earlier.take(most).last().unwrap_or(&newest);
+        let later = self.pending.range(newest..).take_while(|it| it.start <= range.end).take(most);
         let (mut preview, mut focused, mut copied) = (Vec::new(), None, range.start);
-        for (splice, _) in self.near(&range).filter(|(other, _)| other.range.end >= range.start) {
+        for splice in self.pending.range(*first..newest).chain(later).map(|position| self.splice(position)) {
             preview.extend_from_slice(&self.text.read(copied.min(splice.range.start)..splice.range.start));
             let start = preview.len();
             preview.extend(&splice.text);
-            if splice.range.start == focus {
+            if splice.range.start == focus.start {
                 focused.get_or_insert(start..start).end = preview.len();
             }
             copied = splice.range.end;

@@ -291,7 +291,7 @@ impl<'a> Run<'a> {
         let watched = if self.watch.is_idle() { &[][..] } else { &found.splices };
         let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
         self.ledger.add(task.index, found.anchor, found.splices);
-        ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range));
+        ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range, found.anchor));
         let is_key = task.kind() == Kind::Key;
         self.keys.left_snapshot |= is_key && against == Against::Current;
         self.keys.share_current_parse &= is_key && against == Against::Current;

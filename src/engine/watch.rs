@@ -14,6 +14,8 @@ use crate::matcher::squash;
 
 /// Each splice costs twice the longest needle, so a longer text is watched in blocks of this size.
 const BLOCK: usize = 512;
+/// Allows for splices that write only white space.
+const SPARE_SPLICES: usize = 32;
 
 /// Texts to look for, numbered. They are squashed, which covers every rung but Levenshtein's.
 pub struct Needles {
@@ -75,13 +77,15 @@ impl Watch {
         self.is_written.is_empty()
     }
 
-    /// Looks around `range` of the current text, whose splice `ledger` has just taken.
-    pub fn observe(&mut self, ledger: &Ledger, range: Range<usize>) {
+    /// Looks around `range` of the current text, whose splice `ledger` has just taken with `anchor`.
+    pub fn observe(&mut self, ledger: &Ledger, range: Range<usize>, anchor: usize) {
         let (text, reach) = (ledger.text(), self.needles.longest());
         let wide = text.widen(range.clone(), 2 * reach, |side| solid_reach(side.iter(), reach) < side.len());
         let before = solid_reach(text.read(wide.start..range.start).iter().rev(), reach);
         let after = solid_reach(text.read(range.end..wide.end).iter(), reach);
-        let (preview, written) = ledger.preview(range.start - before..range.end + after, range.start);
+        // Any number of insertions can share an offset, and only the nearest are within reach.
+        let most = reach + SPARE_SPLICES;
+        let (preview, written) = ledger.preview(range.start - before..range.end + after, (&range, anchor), most);
         let [start, end] = [written.start, written.end].map(|end| squash(&preview[..end]).len());
         // Where only white space changes, or text only goes, what is on either side has changed.
         let touched = if start == end || self.minds_neighbours { start.saturating_sub(1)..end + 2 } else { start..end };
