@@ -88,7 +88,7 @@ impl Abridger<'_, '_> {
         let most = FEW_PLACES + size / (BYTES_PER_PLACE + 16 * reach);
         let mut windows = Vec::new();
         for (needle, sought) in needles {
-            let written = self.sightings.places(text, needle, most)?;
+            let written = self.sightings.places(text, needle, sought, most)?;
             let untouched = self.as_read.matcher().starts(needle, sought, most)?;
             let moved = |start: usize| Some(self.ledger.history().forward(&(start..start + 1)).ok()?.start);
             for start in untouched.into_iter().filter_map(moved).chain(written) {

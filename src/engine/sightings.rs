@@ -2,11 +2,14 @@
 //!
 //! Invariant: each place of such a text is either untouched since the file was read, or sighted.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+
+use bstr::ByteSlice;
 
 use super::pieces::{Id, Pieces};
 use super::watch::Needles;
-use crate::matcher::{Squashed, squash};
+use crate::matcher::{Sought, Squashed, squash};
 
 /// A longer text would make each edit's surroundings too costly to search.
 const LONGEST_NEEDLE: usize = 1024;
@@ -15,8 +18,19 @@ pub const SLACK: usize = 8;
 
 pub struct Sightings {
     needles: Needles,
-    /// For each needle, the first byte of each place. A later edit may have spoiled the place.
+    /// For each needle, the first byte of each place, oldest first. A later edit may have spoiled it.
     seen: Vec<Vec<Id>>,
+    /// By the text that was asked for, and whether loosely.
+    sifted: HashMap<(Vec<u8>, bool), Sifted>,
+}
+
+/// The places that held a text when it was last asked for. One that did not is seen again if an
+/// edit mends it, so it need not be checked twice.
+#[derive(Default)]
+struct Sifted {
+    places: Vec<Id>,
+    /// How many sightings it has taken in.
+    taken: usize,
 }
 
 /// `range` of `text`, and on each side what squashes to at least `count` bytes.
@@ -27,7 +41,7 @@ pub fn with_solids(text: &Pieces, range: Range<usize>, count: usize) -> Range<us
 impl Sightings {
     pub fn new<'a>(needles: impl Iterator<Item = &'a [u8]>) -> Self {
         let needles = Needles::new(needles.filter(|needle| needle.len() <= LONGEST_NEEDLE).map(squash));
-        Self { seen: vec![Vec::new(); needles.len()], needles }
+        Self { seen: vec![Vec::new(); needles.len()], needles, sifted: HashMap::new() }
     }
 
     /// Looks at the ranges of `text` that were `written`, in order.
@@ -48,26 +62,24 @@ impl Sightings {
         }
     }
 
-    /// Where in `text` the written places of `needle` start, unless it is not watched or there are
+    /// Where in `text` the written places of `needle` may start, unless it is not watched or there are
     /// more than `most`.
-    pub fn places(&mut self, text: &Pieces, needle: &[u8], most: usize) -> Option<Vec<usize>> {
-        let needle = squash(needle);
-        let seen = &mut self.seen[self.needles.id(&needle)?];
-        seen.sort_unstable();
-        seen.dedup();
-        let (mut places, mut unchecked) = (Vec::new(), seen.len());
-        while unchecked > 0 && places.len() <= most {
+    pub fn places(&mut self, text: &Pieces, needle: &[u8], sought: Sought, most: usize) -> Option<Vec<usize>> {
+        let (squashed, is_loose) = (squash(needle), sought == Sought::Loosely);
+        let seen = &self.seen[self.needles.id(&squashed)?];
+        let Sifted { places, taken } = self.sifted.entry((needle.to_vec(), is_loose)).or_default();
+        places.extend(&seen[std::mem::replace(taken, seen.len())..]);
+        let holds = |&start: &usize| {
+            let near = text.read(with_solids(text, start..start, squashed.len()));
+            if is_loose { squash(&near).contains_str(&squashed) } else { near.contains_str(needle) }
+        };
+        let (mut starts, mut unchecked) = (BTreeSet::new(), places.len());
+        while unchecked > 0 && starts.len() <= most {
             unchecked -= 1;
-            // The place may start in the middle of the dots that an ellipsis squashes to.
-            let holds = |&start: &usize| {
-                let rest = squash(&text.read(start..with_solids(text, start..start, needle.len()).end));
-                rest.windows(needle.len()).take(3).any(|window| window == needle)
-            };
-            match text.offset(seen[unchecked]).filter(holds) {
-                Some(start) => places.push(start),
-                None => drop(seen.swap_remove(unchecked)),
+            if !text.offset(places[unchecked]).filter(holds).is_some_and(|start| starts.insert(start)) {
+                places.swap_remove(unchecked);
             }
         }
-        (places.len() <= most).then_some(places)
+        (starts.len() <= most).then(|| starts.into_iter().collect())
     }
 }
