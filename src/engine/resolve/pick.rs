@@ -9,7 +9,7 @@ use crate::text::excerpt::{char_start, clip};
 use crate::text::words::trimmed;
 use crate::text::{Lines, Splice, fold_endings};
 
-const HINT_LINES: usize = 20;
+pub const HINT_LINES: usize = 20;
 /// Past this many matches, an ambiguity is not counted further.
 const COUNTED: usize = 1000;
 const LISTED: usize = 8;
@@ -25,6 +25,13 @@ pub struct Scope {
 impl Scope {
     pub fn is_everything(&self) -> bool {
         self.within.is_none() && self.hints.is_none()
+    }
+
+    /// Stretches of the text, in order, one of which each match that it admits touches, unless it
+    /// is everything.
+    pub fn stretches(&self, lines: &Lines) -> Vec<Range<usize>> {
+        let around = |&[first, last]: &[usize; 2]| lines.range(first.saturating_sub(HINT_LINES), last + HINT_LINES);
+        self.within.clone().unwrap_or_else(|| self.hints.iter().flatten().map(around).collect())
     }
 
     pub fn admits(&self, text: &[u8], lines: &Lines, place: &Range<usize>) -> bool {
