@@ -24,8 +24,7 @@ pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
     let (setting, controls) = (resolver.setting(), task.controls);
     let is_plain = |hunk: &Hunk| {
         let is_numbered = hunk.line.is_some() && setting.vetted.request.order == Order::Sequential;
-        let needs_more = !hunk.anchors.is_empty() && (hunk.has_label || controls.context_hint.is_some());
-        !is_numbered && !needs_more && !hunk.bytewise && hunk.other_readings.is_empty()
+        !is_numbered && hunk.anchors.is_empty() && !hunk.bytewise && hunk.other_readings.is_empty()
     };
     let is_at_an_end = matches!(task.action, Action::Prepend { .. } | Action::Append { .. });
     (is_at_an_end || task.kind() == Kind::Quoted && !is_blank(old))
@@ -73,14 +72,14 @@ impl Abridger<'_, '_> {
         let mut needles: Vec<_> = task.landmarks().map(|landmark| (landmark, Sought::Loosely)).collect();
         let lines = match task.controls.context_hint {
             Some(_) => HINT_LINES + 1,
-            None if needles.is_empty() && is_exact => {
+            None if is_exact => {
                 needles.push((old, Sought::AsOld));
                 0
             }
             None => {
                 needles.push((old, Sought::Loosely));
                 needles.extend((!is_blank(new)).then_some((&**new, Sought::AsNew)));
-                task.landmarks().count().min(1)
+                0
             }
         };
         // Squashing makes no text longer.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use editgate_validators::{Code, Problem, Severity, Subject, Verdict};
 
-use crate::model::{Config, Finding, Policy, Status, Validation, is_secret};
+use crate::model::{CONFIG_FILE, Config, Finding, Policy, Status, Validation, is_secret};
 use crate::structure::{Schema, beside, schema_reference};
 use crate::text::{Change, Lines};
 
@@ -67,6 +67,13 @@ impl<'a> Gate<'a> {
             Verdict::Skipped { reason } => return skipped(path, reason),
             Verdict::Checked { format, problems, unchecked_from } => (format, problems, unchecked_from),
         };
+        // Settings that do not load would block every command, the edit that mends them too.
+        if path == CONFIG_FILE
+            && problems.is_empty()
+            && let Err(cause) = Config::parse(content)
+        {
+            problems.push(whole_file(Severity::Error, cause.to_string()));
+        }
         problems.extend(self.schema_problems(path, format.name(), content, baseline));
         let mut validation = Validation { status: Status::Valid, reason: None, ..skipped(path, "") };
         if problems.is_empty() && unchecked_from.is_none() {
@@ -123,12 +130,13 @@ impl<'a> Gate<'a> {
                 problems
             }
             (Ok(schema), _) => schema.violations(format, content),
-            (Err(cause), _) => {
-                let message = format!("the schema {schema_path} cannot be used: {cause}");
-                vec![Problem { range: 0..0, severity, code: Code::Schema, message, preexisting: false, cause: None }]
-            }
+            (Err(cause), _) => vec![whole_file(severity, format!("the schema {schema_path} cannot be used: {cause}"))],
         }
     }
+}
+
+fn whole_file(severity: Severity, message: String) -> Problem {
+    Problem { range: 0..0, severity, code: Code::Schema, message, preexisting: false, cause: None }
 }
 
 /// The verdict on a file that is not validated.

@@ -206,7 +206,9 @@ impl<'a> Run<'a> {
                 let is_disturbed = |place: &Range<usize>| {
                     self.ledger.toucher(&(place.start.saturating_sub(1)..place.end + 1)).is_some()
                 };
-                self.may_be_written(texts, found)
+                // A tolerant match also gives way to its new text, wherever that is written.
+                found.rung > MatchPolicy::Exact
+                    || self.may_be_written(texts, found)
                     || task.depends_on_surroundings()
                     || found.places.iter().any(is_disturbed)
             }

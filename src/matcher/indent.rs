@@ -3,7 +3,7 @@
 //! Invariant: a mapping explains every matched line. Where none does, there is no mapping, and the
 //! edit is refused rather than nested by guesswork.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
@@ -69,7 +69,12 @@ impl<'a> Mapping<'a> {
             best_width(&seen, lines, if file_tabs { Some(Unit::Tab) } else { unit.filter(|unit| *unit != Unit::Tab) })
         };
         let rule = if edit_tabs == file_tabs {
-            rescaled_block(&seen, lines[1], unit).or_else(|| shift(&seen)).or_else(width)
+            let opening = steps(lines[1], 8).filter(|(above, _)| opens_block(above)).map(|(_, step)| step).min();
+            match (rescaled(&seen, opening, unit), rescaled(&seen, step_out(&seen, lines[1]), unit)) {
+                // One step of the edit's own, or several of the file's.
+                (None, Some(Rule::Width { from, to: Unit::Spaces(to), .. })) if from % to == 0 => None,
+                (inward, outward) => inward.or(outward).or_else(|| shift(&seen)).or_else(width),
+            }
         } else {
             width().or_else(|| shift(&seen))
         }?;
@@ -146,16 +151,26 @@ fn shift<'a>(seen: &BTreeMap<&'a [u8], &'a [u8]>) -> Option<Rule<'a>> {
     seen.iter().all(fits).then_some(Rule::Shift { strip, add })
 }
 
-/// One matched level fits a shift and another width alike. It is the width only if the edit
-/// opens a block by a step of its own, and is as many of its steps deep as the file is.
-fn rescaled_block<'a>(seen: &BTreeMap<&[u8], &[u8]>, new: &[&[u8]], unit: Option<Unit>) -> Option<Rule<'a>> {
-    let (Some(Unit::Spaces(to)), 1) = (unit, seen.len()) else { return None };
+/// One matched level fits a shift and another width alike. It is the width only if the edit takes a
+/// `step` of its own, and is as many of its steps deep as the file is.
+fn rescaled<'a>(seen: &BTreeMap<&[u8], &[u8]>, step: Option<usize>, unit: Option<Unit>) -> Option<Rule<'a>> {
+    let (Some(Unit::Spaces(to)), Some(from), 1) = (unit, step, seen.len()) else { return None };
     let (edit, file) = seen.first_key_value()?;
-    let opens_block =
-        |line: &[u8]| matches!(line.trim_ascii_end(), [.., b'{' | b'[' | b'>'] | [.., b')' | b'a'..=b'z', b':']);
-    let from = steps(new, 8).filter(|(above, _)| opens_block(above)).map(|(_, step)| step).min()?;
     let is_scaled = WIDTHS.contains(&from) && edit.len() % from == 0 && edit.len() / from * to == file.len();
     is_scaled.then_some(Rule::Width { from, to: Unit::Spaces(to), shift: 0 })
+}
+
+fn opens_block(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_end(), [.., b'{' | b'[' | b'>'] | [.., b')' | b'a'..=b'z', b':'])
+}
+
+/// The smallest step between the levels of the `new` lines and the matched one, if any is outside it.
+fn step_out(seen: &BTreeMap<&[u8], &[u8]>, new: &[&[u8]]) -> Option<usize> {
+    let matched = seen.first_key_value()?.0.len();
+    let depths = new.iter().filter(|line| !is_blank(line)).map(|line| lead(line).len());
+    let levels: BTreeSet<_> = depths.chain([matched]).collect();
+    let steps = levels.iter().zip(levels.iter().skip(1)).map(|(outer, inner)| inner - outer);
+    steps.min().filter(|_| levels.first() < Some(&matched))
 }
 
 /// Each step deeper by two columns or more, with the line above it.

@@ -54,6 +54,22 @@ pub struct Query<'a> {
     pub enough: usize,
 }
 
+impl<'a> Query<'a> {
+    /// Asks only where `old` is, anywhere and by the default policy.
+    pub fn lookup(old: &'a [u8]) -> Self {
+        Self {
+            old,
+            new: &[],
+            policy: MatchPolicy::default(),
+            max_distance: 0,
+            whole_lines: false,
+            admits: &|_| true,
+            stretches: None,
+            enough: usize::MAX,
+        }
+    }
+}
+
 /// Every match on the deciding rung.
 pub struct Matches {
     pub rung: MatchPolicy,
@@ -199,23 +215,15 @@ impl<'t> Matcher<'t> {
 
     /// Every place of `needle`, exactly or else tolerantly.
     pub fn mentions(&self, needle: &[u8]) -> Vec<Range<usize>> {
-        self.mentions_from(0, needle)
+        self.climb(&Query::lookup(needle)).map(|matches| matches.places).unwrap_or_default()
     }
 
-    /// Like `mentions`, in the text from `offset` on.
-    pub fn mentions_from(&self, offset: usize, needle: &[u8]) -> Vec<Range<usize>> {
-        let (policy, admits) = (MatchPolicy::default(), &|place: &Range<usize>| place.start >= offset);
-        let query = Query {
-            old: needle,
-            new: &[],
-            policy,
-            max_distance: 0,
-            whole_lines: false,
-            admits,
-            stretches: None,
-            enough: usize::MAX,
-        };
-        self.climb(&query).map(|matches| matches.places).unwrap_or_default()
+    /// The first of the mentions of `needle` that are whole lines and start in `range`.
+    pub fn first_lines_in(&self, range: Range<usize>, needle: &[u8]) -> Option<Range<usize>> {
+        let admits = &|place: &Range<usize>| range.contains(&place.start);
+        let stretches = Some(std::slice::from_ref(&range));
+        let query = Query { whole_lines: true, admits, stretches, enough: 1, ..Query::lookup(needle) };
+        self.climb(&query).ok()?.places.into_iter().next()
     }
 
     fn climb(&self, query: &Query) -> Result<Matches, NoMatch> {

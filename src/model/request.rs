@@ -190,6 +190,8 @@ pub struct Hunk {
     pub at_end: bool,
     /// The format lists a file's hunks from top to bottom.
     pub ordered: bool,
+    /// A program wrote the patch, so its new text is meant as it stands.
+    pub is_generated: bool,
     /// Whether the file is to end in a newline, where the patch says.
     pub final_newline: Option<bool>,
     /// The patch is not UTF-8: each character of the texts stands for one byte.

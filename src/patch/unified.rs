@@ -165,6 +165,7 @@ fn take_hunk<'a>(rest: &mut &[Line<'a>], header: &Header, has_final_newline: boo
             anchors: label(start.text).into_iter().collect(),
             has_label: true,
             ordered: true,
+            is_generated: header.is_generated,
             ..Hunk::default()
         },
     ))

@@ -66,7 +66,8 @@ impl<'a> Gate<'a> {
             return skipped(reason);
         }
         let new = Text::new(new);
-        let glance = self.glance(&new);
+        let mut glance = self.glance(&new);
+        glance.problems.extend(old.and_then(|old| self.against_declaration(old, new.bytes)));
         if glance.is_clean() {
             return self.checked(&new, Vec::new(), glance.unchecked_from(changes));
         }
@@ -98,6 +99,14 @@ impl<'a> Gate<'a> {
             compare::mark_preexisting(&[], problems, changes);
         }
         verdict
+    }
+
+    /// UTF-8 that is written into a file which says that it is in another encoding.
+    fn against_declaration(&self, old: &[u8], new: &[u8]) -> Option<Problem> {
+        let is_misread = (self.format.0.declares_other_encoding)(new) && old.is_ascii() && str::from_utf8(new).is_ok();
+        let at = is_misread.then(|| new.iter().position(|byte| !byte.is_ascii()))??;
+        let message = "the file declares another encoding than UTF-8; use only ASCII, or change the declaration";
+        Some(Problem::error(Code::Encoding, at..at + str::from_utf8(&new[at..]).ok()?.ceil_char_boundary(1), message))
     }
 
     fn compare(&self, edit: &Edit, old_glance: Scan, new_glance: Scan) -> Verdict {

@@ -63,8 +63,10 @@ pub(crate) struct Language {
     pub stack_per_token: usize,
     /// The largest text to parse. A parser that builds a tree takes many times that in memory.
     pub max_bytes: usize,
-    /// Whether this text may be in an encoding other than UTF-8.
-    pub allows_other_encoding: fn(&[u8]) -> bool,
+    /// Its texts may be in an encoding other than UTF-8, and need not say so.
+    pub allows_any_encoding: bool,
+    /// Whether this text says that it is not Unicode.
+    pub declares_other_encoding: fn(&[u8]) -> bool,
     /// Recognises something else that goes by this format's name. Asked only after a failed parse.
     pub disguise: fn(&Subject, &str) -> Option<Disguise>,
     pub templating: Templating,
@@ -97,7 +99,8 @@ impl Language {
             stack_per_token: 0,
             // Offsets are kept in 32 bits.
             max_bytes: 1 << 30,
-            allows_other_encoding: |_| false,
+            allows_any_encoding: false,
+            declares_other_encoding: |_| false,
             disguise: |_, _| None,
             templating: Templating::Usual,
             parses_conflict_markers: false,

@@ -161,7 +161,10 @@ pub(crate) fn run(language: &Language, subject: &Subject, text: &Text, budget: u
         stack::guard(text.as_bytes(), language.stack_per_token, scan).unwrap_or_else(Scan::stopped_by)
     };
     let mut scan = conflict::scan_around(text.as_str(), language, parse);
-    if matches!(text.decoded, Cow::Owned(_)) && !(language.allows_other_encoding)(text.bytes) {
+    if matches!(text.decoded, Cow::Owned(_))
+        && !language.allows_any_encoding
+        && !(language.declares_other_encoding)(text.bytes)
+    {
         scan.problems.extend(text.encoding_problems());
     }
     scan.put_in_order(text.as_str());

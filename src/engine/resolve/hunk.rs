@@ -1,18 +1,22 @@
 //! Operations that come from a patch, with its line numbers and anchors.
 //!
-//! Invariant: what a patch says of the place only chooses among matches of the text. It never
-//! stands in for one.
+//! Invariant: what a patch says of the place only chooses among matches of the text, or casts doubt
+//! on one. It never stands in for one.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Found, Miss, Resolver, Task};
+use super::{Found, Miss, Resolver, Task, refuse_placeholder};
+
 use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
 use crate::text::words::starts_word;
 use crate::text::{fold_endings, indentation, is_blank, splices_between, starts_line};
+
+/// So many lines that are not blank prove a place, whatever the anchor says.
+const TELLING_LINES: usize = 3;
 
 /// Where the hunk before landed.
 #[derive(Clone, Copy)]
@@ -60,11 +64,20 @@ impl Resolver<'_> {
     fn reading(&self, task: &Task, hunk: &Hunk, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
         let stated = hunk.line.filter(|_| self.has_stated_lines && task.controls.occurrence.is_none());
         if old.is_empty() {
-            return Ok(self.new_lines_at(self.insertion_point(hunk, stated)?, new));
+            let start = self.insertion_point(hunk, stated)?;
+            // With no context, a program's diff may well add a copy of the lines that follow.
+            if !hunk.is_generated || self.text == new {
+                self.refuse_repeat(task, start, old, new)?;
+            }
+            return Ok(self.new_lines_at(start, new));
         }
         if let Some(start) =
             stated.map(|line| self.lines().start(line)).filter(|&start| self.text[start..].starts_with(old))
         {
+            self.refuse_repeat(task, start, old, new)?;
+            if !hunk.is_generated {
+                refuse_placeholder(task, old, new)?;
+            }
             return Ok(Found::at(start..start + old.len(), splices_between(start, old, new)));
         }
         let narrows = task.controls.occurrence.is_none() && !task.controls.changes_every_match();
@@ -81,37 +94,85 @@ impl Resolver<'_> {
                 self.narrow(hunk, expected, places);
             }
         })?;
-        match anchors[..] {
-            [ref anchor] => self.heed_anchor(task, anchor.start, found, old, new),
-            _ => Ok(found),
+        if narrows && !hunk.anchors.is_empty() && task.controls.match_policy > MatchPolicy::Exact {
+            let place = &found.places[0];
+            if let [anchor] = &anchors[..] {
+                self.refuse_lookalike(anchor, place, old, new).map_err(|refusal| Miss::on(found.rung, refusal))?;
+            }
+            if old.lines().filter(|line| !is_blank(line)).take(TELLING_LINES).count() < TELLING_LINES {
+                match hunk.has_label {
+                    false => self.refuse_unanchored(hunk, anchors.first(), place)?,
+                    true if stated.is_none() => self.refuse_unanchored(hunk, self.anchors(hunk).first(), place)?,
+                    true => {}
+                }
+            }
         }
+        Ok(found)
     }
 
-    /// Refuses a match that is only a lookalike of what the anchor leads to: the same text at
-    /// another indentation, or the new text, if the hunk is sent twice.
-    fn heed_anchor(&self, task: &Task, anchor: usize, found: Found, old: &[u8], new: &[u8]) -> Result<Found, Miss> {
-        let place = found.places[0].clone();
-        if task.controls.match_policy == MatchPolicy::Exact {
-            return Ok(found);
+    /// Refuses a hunk that adds lines after `old`, if they are there already.
+    fn refuse_repeat(&self, task: &Task, start: usize, old: &[u8], new: &[u8]) -> Result<(), Refusal> {
+        let adds_text = new.strip_prefix(old).is_some_and(|added| !is_blank(added));
+        if adds_text && task.controls.match_policy > MatchPolicy::Exact && self.text[start..].starts_with(new) {
+            return Err(self.already_applied(&(start..start + new.len())));
         }
-        if place.start >= anchor {
-            let between = self.text[anchor..place.start].find_iter(new).map(|at| anchor + at);
-            let is_telling = !new.trim_ascii().is_empty() && !old.contains_str(new);
-            return match between.take_while(|_| is_telling).find(|&at| starts_line(self.text, at)) {
-                Some(at) => Err(self.already_applied(&(at..at + new.len())).into()),
-                None => Ok(found),
-            };
-        }
-        let Some(below) = self.matcher.mentions_from(anchor, old).into_iter().next() else { return Ok(found) };
-        let message = "it is exact only above its anchor, and below it has other spacing; quote it exactly".into();
-        Err(Miss::on(found.rung, self.listing(Code::Ambiguous, message, &[place, below])))
+        Ok(())
     }
 
-    /// Where the section that starts with `line` ends: at the next line that is no deeper and starts with a word.
-    fn section_end(&self, line: &Range<usize>) -> usize {
+    /// Refuses a `place` outside the anchor's section, if the anchor leads to something like it: the
+    /// same text at another indentation, or the new text, if the hunk is sent twice.
+    fn refuse_lookalike(
+        &self,
+        anchor: &Range<usize>,
+        place: &Range<usize>,
+        old: &[u8],
+        new: &[u8],
+    ) -> Result<(), Refusal> {
+        let nearer = if place.end <= anchor.start {
+            anchor.start..self.text.len()
+        } else if self.section_end(anchor, place.start) < place.start {
+            let mut copies = self.text[anchor.start..place.start].find_iter(new).map(|at| anchor.start + at);
+            let is_telling = !is_blank(new) && !old.contains_str(new);
+            if let Some(at) = is_telling.then(|| copies.find(|&at| starts_line(self.text, at))).flatten() {
+                return Err(self.already_applied(&(at..at + new.len())));
+            }
+            anchor.start..place.start
+        } else {
+            return Ok(());
+        };
+        let Some(other) = self.matcher.first_lines_in(nearer, old) else { return Ok(()) };
+        let mut places = [place.clone(), other];
+        places.sort_by_key(|place| place.start);
+        let message = "its anchor leads to text with other spacing, and it is exact only elsewhere; quote it exactly";
+        Err(self.listing(Code::Ambiguous, message.into(), &places))
+    }
+
+    /// Refuses a `place` that is not below the `first` line that the hunk's anchor may be. A label
+    /// that is nowhere may be just a remark.
+    fn refuse_unanchored(
+        &self,
+        hunk: &Hunk,
+        first: Option<&Range<usize>>,
+        place: &Range<usize>,
+    ) -> Result<(), Refusal> {
+        let anchor = clip(hunk.anchors.join("`, then `").as_bytes(), 120);
+        let doubt = match first {
+            Some(first) if first.start >= place.end => format!("above the anchor `{anchor}`"),
+            None if !hunk.has_label => format!("and the anchor `{anchor}` is not in the file"),
+            _ => return Ok(()),
+        };
+        let line = self.lines().number(place.start);
+        let message = format!("its text is at line {line}, {doubt}; if that is the place, leave the anchor out");
+        Err(Refusal::new(Code::NotFound, message).at([line]))
+    }
+
+    /// Where the section that starts with `line` ends, or else `limit`: at the next line that is no
+    /// deeper and starts with a word.
+    fn section_end(&self, line: &Range<usize>, limit: usize) -> usize {
         let depth = indentation(&self.text[line.clone()]).len();
         let is_inside = |line: &&[u8]| indentation(line).len() > depth || !starts_word(line.trim_ascii_start());
-        line.end + self.text[line.end..].lines_with_terminator().take_while(is_inside).map(<[u8]>::len).sum::<usize>()
+        let below = self.text[line.end..limit.max(line.end)].lines_with_terminator();
+        line.end + below.take_while(is_inside).map(<[u8]>::len).sum::<usize>()
     }
 
     /// Applies each thing that the patch says of the place, unless it would leave no match.
@@ -131,7 +192,7 @@ impl Resolver<'_> {
         let led_to = |anchor: Range<usize>| {
             let below = &places[places.partition_point(|place| place.start < anchor.start)..];
             let end = if hunk.has_label {
-                self.section_end(&anchor)
+                self.section_end(&anchor, self.text.len())
             } else {
                 below.first().map_or(0, |first| first.start + 1)
             };

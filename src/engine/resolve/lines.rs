@@ -27,6 +27,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn insert_lines(&self, task: &Task, line: usize, guard: &[u8], new: &[u8]) -> Result<Found, Miss> {
+        self.refuse_carriage_returns()?;
         if line > self.lines().count() + 1 {
             return Err(self.past_the_end(line));
         }
@@ -44,6 +45,7 @@ impl Resolver<'_> {
         guard: &[u8],
         new: &[u8],
     ) -> Result<Found, Miss> {
+        self.refuse_carriage_returns()?;
         let count = self.lines().count();
         let last = match end_line {
             Some(usize::MAX) => count.max(line - 1),
@@ -64,6 +66,15 @@ impl Resolver<'_> {
         Ok(carried.unwrap_or_else(|| Found::at(place.clone(), splices_between(place.start, real, &new))))
     }
 
+    /// A file whose lines end in CR alone is one line to editgate, and several to whoever numbered them.
+    fn refuse_carriage_returns(&self) -> Result<(), Refusal> {
+        if self.lines().count() == 1 && self.text.trim_ascii_end().contains(&b'\r') {
+            let message = "its lines end in CR alone, which line numbers do not count; use `old_text`";
+            return Err(Refusal::new(Code::Encoding, message));
+        }
+        Ok(())
+    }
+
     /// Checks that `guard` is the text at `place`. If it is so only tolerantly, carries `new` over.
     fn guarded(
         &self,
@@ -78,14 +89,11 @@ impl Resolver<'_> {
         }
         let words = trimmed(real, 0..real.len());
         let query = Query {
-            old: &guard,
-            new: &[],
             policy: task.controls.match_policy.min(MatchPolicy::default()),
-            max_distance: 0,
             whole_lines: true,
             admits: &|found| trimmed(real, found.clone()) == words,
-            stretches: None,
             enough: 1,
+            ..Query::lookup(&guard)
         };
         let matcher = Matcher::new(real, &[], &[]);
         let Ok(matches) = matcher.find(&query) else {

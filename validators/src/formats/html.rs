@@ -19,7 +19,7 @@ use crate::{Problem, Subject, lines};
 
 pub(super) static HTML: Language = Language {
     extensions: &["html", "htm"],
-    allows_other_encoding: |_| true,
+    allows_any_encoding: true,
     disguise,
     templating: Templating::Pervasive,
     parses_conflict_markers: true,

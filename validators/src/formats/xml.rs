@@ -26,7 +26,7 @@ pub(super) static XML: Language = Language {
         "App.config", "Web.config", "Web.*.config", "NuGet.config", "packages.config", ".classpath",
         ".project", ".cproject", "*.xml.dist",
     ],
-    allows_other_encoding: declares_other_encoding,
+    declares_other_encoding,
     disguise,
     parses_conflict_markers: true,
     ..Language::new("xml", scan)
@@ -43,7 +43,7 @@ fn scan(source: &Source) -> Scan {
 fn declares_other_encoding(bytes: &[u8]) -> bool {
     let head = bytes.iter().take(200).take_while(|&&b| b != b'>');
     let declaration: String = head.map(|&b| char::from(b.to_ascii_lowercase())).collect();
-    declaration.starts_with("<?xml") && declaration.contains("encoding") && !declaration.contains("utf-8")
+    declaration.starts_with("<?xml") && declaration.contains("encoding") && !declaration.contains("utf")
 }
 
 fn disguise(subject: &Subject, text: &str) -> Option<Disguise> {

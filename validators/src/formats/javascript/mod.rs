@@ -23,7 +23,7 @@ const fn language(name: &'static str, scan: fn(&Source) -> Scan) -> Language {
     Language {
         stack_per_token: 2048,
         max_bytes: 64 << 20,
-        allows_other_encoding: |_| true,
+        allows_any_encoding: true,
         disguise: as_xml,
         templating: Templating::Rare,
         ..Language::new(name, scan)

@@ -21,7 +21,7 @@ pub(super) static PYTHON: Language = Language {
     // The parser grows its own stack; this is for walking and dropping the tree.
     stack_per_token: 384,
     max_bytes: 64 << 20,
-    allows_other_encoding: declares_other_encoding,
+    declares_other_encoding,
     disguise,
     templating: Templating::Rare,
     ..Language::new("python", |source| recover::scan(source, &PATCHES, parse))
@@ -46,7 +46,7 @@ fn declares_other_encoding(bytes: &[u8]) -> bool {
     bytes.split(|&b| b == b'\n').take(2).any(|line| {
         let line = String::from_utf8_lossy(line).to_ascii_lowercase();
         let declares = line.contains("coding:") || line.contains("coding=");
-        line.trim_start().starts_with('#') && declares && !line.replace(['-', '_'], "").contains("utf8")
+        line.trim_start().starts_with('#') && declares && !line.contains("utf")
     })
 }
 

@@ -23,7 +23,7 @@ use crate::{Problem, lines};
 pub(super) static SQL: Language = Language {
     extensions: &["sql", "psql", "pgsql", "ddl"],
     stack_per_token: 8192,
-    allows_other_encoding: |_| true,
+    allows_any_encoding: true,
     templating: Templating::Pervasive,
     parses_conflict_markers: true,
     ..Language::new("sql", scan)
