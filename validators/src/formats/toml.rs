@@ -173,14 +173,17 @@ enum Definition {
     Header,
     Dotted,
     Value,
-    /// An array of tables, with its length.
-    Array(u32),
+    /// An array of tables.
+    Array,
 }
 
 /// Tracks which keys are defined. A table is known by the fingerprint of its path.
 struct Tables<'a> {
     text: &'a str,
-    defined: FxHashMap<u64, Definition>,
+    /// By the bytes of the fingerprint, which need no padding: this is most of the memory.
+    defined: FxHashMap<[u8; 8], Definition>,
+    /// The length of each array of tables.
+    lengths: FxHashMap<u64, u32>,
     /// The table of the last header.
     section: u64,
     /// The inline tables that are open.
@@ -193,8 +196,10 @@ struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     fn new(text: &'a str) -> Self {
-        let (inline, path, duplicates) = Default::default();
-        Self { text, defined: FxHashMap::default(), section: 0, inline, path, is_in_header: false, duplicates }
+        let (mut defined, lengths, inline, path, duplicates): (FxHashMap<_, _>, _, _, _, _) = Default::default();
+        // A table that grows holds its old self too for a while.
+        defined.reserve(memchr::memchr_iter(b'=', text.as_bytes()).count().min(text.len() / 16));
+        Self { text, defined, lengths, section: 0, inline, path, is_in_header: false, duplicates }
     }
 
     fn raw(&self, span: Span, encoding: Option<Encoding>) -> Raw<'a> {
@@ -220,15 +225,15 @@ impl<'a> Tables<'a> {
         for (index, (name, range)) in self.path.iter().enumerate() {
             let wanted = if index + 1 == self.path.len() { definition } else { on_the_way };
             table = fingerprint((table, name)).rotate_left(17);
-            let found = match self.defined.entry(table) {
+            let found = match self.defined.entry(table.to_ne_bytes()) {
                 Entry::Vacant(slot) => slot.insert(wanted),
                 Entry::Occupied(slot) => {
                     let found = slot.into_mut();
                     *found = match (*found, wanted) {
                         (Implied, Header) => Header,
                         (Implied | Dotted, Dotted) => Dotted,
-                        (Array(length), Array(_)) => Array(length + 1),
-                        (kept @ (Implied | Header | Dotted | Array(_)), Implied) => kept,
+                        (Array, Array) => Array,
+                        (kept @ (Implied | Header | Dotted | Array), Implied) => kept,
                         _ => {
                             let key = self.path[0].1.start..range.end;
                             self.duplicates.push(Problem::duplicate_key(key.clone(), &self.text[key]));
@@ -239,8 +244,10 @@ impl<'a> Tables<'a> {
                     found
                 }
             };
-            if let Array(length) = *found {
-                table = fingerprint((table, length));
+            if *found == Array {
+                let length = self.lengths.entry(table).or_default();
+                *length += u32::from(wanted == Array);
+                table = fingerprint((table, *length));
             }
         }
         self.path.clear();
@@ -262,7 +269,7 @@ impl EventReceiver for Tables<'_> {
     }
 
     fn array_table_close(&mut self, _: Span, _: &mut dyn ErrorSink) {
-        self.section = self.define(0, Definition::Array(1));
+        self.section = self.define(0, Definition::Array);
     }
 
     fn inline_table_open(&mut self, span: Span, _: &mut dyn ErrorSink) -> bool {
