@@ -18,6 +18,9 @@ use crate::engine::FileChange;
 use crate::model::{Code, Error, Refusal, Rejection, Result};
 use crate::parallel;
 
+/// So many files are open and on their way to the disk before the first is waited for.
+const SYNCED_TOGETHER: usize = 64;
+
 /// The right to write to a root, on which no transaction is half done.
 pub struct Session<'a> {
     root: &'a Root,
@@ -102,15 +105,31 @@ impl Transaction<'_, '_> {
         let whole_disk = platform::quiet_file_system(root.path(), changes.len());
         let is_covered =
             |file: &File| whole_disk.as_ref().map_or(Ok(false), |disk| platform::share_file_system(disk, file));
-        let stage_one = |&(position, change): &(usize, &FileChange)| {
+        let stage_one = |&position: &usize| {
+            let change = &changes[position];
             let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
             let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
-            let Some(Staged { file, has_owner }) = staged else { return Ok(true) };
-            if is_covered(&file)? { Ok(has_owner) } else { file.sync_all().map(|()| has_owner) }
+            let Some(Staged { file, has_owner }) = staged else { return Ok((None, true)) };
+            let unsynced = (!is_covered(&file)?).then_some(file).inspect(platform::start_sync);
+            io::Result::Ok((unsynced, has_owner))
         };
-        let staged = parallel::map(&changes.iter().enumerate().collect::<Vec<_>>(), stage_one);
-        for ((has_owner, change), file) in staged.into_iter().zip(changes).zip(&record.files) {
-            if !has_owner.map_err(Error::io("write", &file.path))? {
+        if whole_disk.is_none() {
+            platform::start_sync(self.session.journal.file());
+        }
+        let mut have_owners = Vec::new();
+        for lot in Vec::from_iter(0..changes.len()).chunks(SYNCED_TOGETHER) {
+            let failed = |index: usize| Error::io("write", &record.files[lot[index]].path);
+            let mut unsynced = Vec::new();
+            for (index, staged) in parallel::map(lot, stage_one).into_iter().enumerate() {
+                let (file, has_owner) = staged.map_err(failed(index))?;
+                unsynced.extend(file.map(|file| (index, file)));
+                have_owners.push(has_owner);
+            }
+            let synced = parallel::map(&unsynced, |(index, file)| file.sync_all().map_err(failed(*index)));
+            synced.into_iter().collect::<Result<()>>()?;
+        }
+        for ((has_owner, change), file) in have_owners.into_iter().zip(changes).zip(&record.files) {
+            if !has_owner {
                 self.session.notes.push(format!(
                     "{} now belongs to you, since only root can keep another user's ownership",
                     file.path

@@ -104,6 +104,11 @@ pub fn quiet_file_system(folder: &Path, files: usize) -> Option<File> {
     const DIRTY_KB_A_FILE: usize = 256;
     /// ext4, XFS and Btrfs. Some network and user-space systems ignore such a sync.
     const HONEST: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
+    /// A few syncs that overlap take no longer, and never wait for another program.
+    const FEW_FILES: usize = 3;
+    if files <= FEW_FILES {
+        return None;
+    }
     let mut report = [0; 2048];
     let size = io::Read::read(&mut File::open("/proc/meminfo").ok()?, &mut report).ok()?;
     let dirty_kb: usize =
@@ -115,6 +120,15 @@ pub fn quiet_file_system(folder: &Path, files: usize) -> Option<File> {
 #[cfg(not(target_os = "linux"))]
 pub fn quiet_file_system(_: &Path, _: usize) -> Option<File> {
     None
+}
+
+/// Sets `file` on its way to the disk, so that the syncs of several overlap.
+pub fn start_sync(file: &File) {
+    // To drop a file from its cache, Linux starts to write it. What is not yet written stays cached.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    #[cfg(not(target_os = "linux"))]
+    let _ = file;
 }
 
 /// Syncs the file system that holds `file`.
