@@ -15,6 +15,7 @@ use super::task::{Kind, Task};
 use super::watch::Watch;
 use crate::matcher::{Texts, has_line_numbers};
 use crate::model::{Action, Code, Controls, MatchPolicy, Order, Refusal};
+use crate::structure::may_hold_index;
 
 /// After this many refusals in a file, the later ones get no suggestion, and a second look only
 /// if their text has been written.
@@ -182,7 +183,7 @@ impl<'a> Run<'a> {
 
     fn index_may_have_moved(&self, task: &Task) -> bool {
         let (Action::Set { key, .. } | Action::Remove { key }) = task.action else { return false };
-        self.keys.has_removed && key.contains(|c: char| c.is_ascii_digit())
+        self.keys.has_removed && may_hold_index(key)
     }
 
     /// Whether an earlier operation may have written another match. The watch sees neither a near

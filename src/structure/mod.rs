@@ -150,6 +150,11 @@ pub fn check_key(key: &str) -> Result<(), String> {
     KeyPath::parse(key).map(drop)
 }
 
+/// Whether a step of the key path `key` may be a position in a list.
+pub fn may_hold_index(key: &str) -> bool {
+    KeyPath::parse(key).is_ok_and(|path| path.steps.iter().any(|step| step.name != "-" && step.index(0).is_some()))
+}
+
 fn key_path(key: &str) -> Result<KeyPath, Refusal> {
     KeyPath::parse(key).map_err(|message| Refusal::new(Code::NotFound, message))
 }
