@@ -38,6 +38,12 @@ struct Checked<'t> {
     is_complete: bool,
 }
 
+impl Checked<'_> {
+    fn has_data(&self) -> bool {
+        self.document.roots.iter().any(|&root| !self.document.is_vacant(root))
+    }
+}
+
 impl Schema {
     /// Compiles the schema at `path`, which may end in a `#/pointer`. It and the files it refers to
     /// are read through `load`, by paths from the root. A remote reference accepts anything.
@@ -79,6 +85,14 @@ impl Schema {
     pub fn judge(&self, format: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<Problem> {
         let judge = || {
             let new = self.check(format, new)?;
+            // An empty file is a placeholder, unless an edit has emptied it.
+            if !new.has_data() && !self.validator.is_valid(&Value::Null) && self.check(format, old?)?.has_data() {
+                return Some(vec![Problem::error(
+                    Code::Schema,
+                    0..0,
+                    "it has no data left, and its schema asks for some",
+                )]);
+            }
             let old = old.filter(|_| !new.violations.is_empty()).map(|old| self.check(format, old));
             let preexisting = match old {
                 Some(Some(old)) if old.is_complete => compare::preexisting(&old, &new),
