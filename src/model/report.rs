@@ -97,6 +97,12 @@ impl FileFinding {
     /// How many findings of one file are shown with their text. Errors come first.
     pub const SHOWN_A_FILE: usize = 10;
 
+    /// Which of one file's findings those are.
+    pub(crate) fn shown(file: &[Self]) -> Vec<usize> {
+        let (errors, warnings): (Vec<_>, Vec<_>) = (0..file.len()).partition(|&index| file[index].is_error());
+        errors.into_iter().chain(warnings).take(Self::SHOWN_A_FILE).collect()
+    }
+
     /// Whether it fails the check.
     pub fn is_error(&self) -> bool {
         self.finding.severity == Severity::Error

@@ -13,8 +13,7 @@ const LISTED_REMARKS: usize = 20;
 
 /// The findings of one file that are worth listing, in order, and a line about the rest.
 pub fn listed(file: &[FileFinding]) -> (Vec<&FileFinding>, Option<String>) {
-    let (errors, warnings): (Vec<_>, Vec<_>) = file.iter().partition(|it| it.is_error());
-    let mut listed: Vec<_> = errors.into_iter().chain(warnings).take(FileFinding::SHOWN_A_FILE).collect();
+    let mut listed: Vec<_> = FileFinding::shown(file).into_iter().map(|index| &file[index]).collect();
     listed.sort_by_key(|it| (it.finding.line, it.finding.column));
     let rest = file.len() - listed.len();
     (listed, (rest > 0).then(|| format!("{} not listed", count(rest, "more finding"))))

@@ -23,9 +23,8 @@ pub fn placed(path: &str, findings: Vec<Finding>, content: &[u8], is_quotable: b
         excerpt: None,
     };
     let mut placed: Vec<_> = findings.into_iter().map(place).collect();
-    let (errors, warnings): (Vec<_>, Vec<_>) = placed.iter_mut().partition(|it| it.is_error());
-    let shown = errors.into_iter().chain(warnings).take(FileFinding::SHOWN_A_FILE);
-    for it in shown.filter(|_| is_quotable && !content.is_empty()) {
+    for index in FileFinding::shown(&placed).into_iter().filter(|_| is_quotable && !content.is_empty()) {
+        let it = &mut placed[index];
         it.excerpt = Some(excerpt(content, marked(content, &it.finding)));
     }
     placed
