@@ -156,7 +156,7 @@ fn as_site_source(subject: &Subject, text: &str) -> Option<Disguise> {
 }
 
 fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
-    if !template::may_be(text) {
+    if !template::may_be(gate.subject.path, text) {
         return None;
     }
     if let Some(reason) = template_by_path(gate.subject) {

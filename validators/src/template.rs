@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use crate::classify::is_under;
 use crate::lines;
 
 const DELIMITERS: [(&str, &str); 13] = [
@@ -68,9 +69,10 @@ pub(crate) struct Template<'a> {
     unclosed: usize,
 }
 
-/// A quick test that rules out most text.
-pub(crate) fn may_be(text: &str) -> bool {
-    DELIMITERS.iter().any(|(opener, _)| lines::past(text, 0, opener).is_some())
+/// A quick test that rules out most text. An `@` counts only where Maven fills one in.
+pub(crate) fn may_be(path: &str, text: &str) -> bool {
+    let counts = |opener: &str| opener != "@" || is_under(path, &["resources"]);
+    DELIMITERS.iter().any(|(opener, _)| counts(opener) && lines::past(text, 0, opener).is_some())
 }
 
 impl<'a> Template<'a> {
@@ -222,11 +224,10 @@ fn classify(opener: &str, inside: &str) -> Option<(Role, bool)> {
             let is_name = |c: char| lines::is_word(c) || ".:-()[], ".contains(c);
             (!word.is_empty() && code.chars().all(is_name)).then_some((Role::Value, false))
         }
-        // Maven's `@project.version@`, and the `@VERSION@` of Autoconf and CMake.
+        // Maven's `@project.version@`.
         "@" => {
             let is_name = inside.chars().all(|c| lines::is_word(c) || ".-".contains(c));
-            let is_telling = inside.contains('.') || !inside.contains(char::is_lowercase);
-            (!word.is_empty() && is_name && is_telling).then_some((Role::Value, false))
+            (!word.is_empty() && is_name).then_some((Role::Value, false))
         }
         "<#" => (!word.is_empty()).then_some((control.unwrap_or(Role::Silent), true)),
         "</#" => Some((Role::End, true)),

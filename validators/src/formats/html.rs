@@ -20,11 +20,26 @@ use crate::{Problem, Subject, lines};
 pub(super) static HTML: Language = Language {
     extensions: &["html", "htm"],
     allows_any_encoding: true,
+    declares_other_encoding,
     disguise,
     templating: Templating::Pervasive,
     parses_conflict_markers: true,
     ..Language::new("html", scan)
 };
+
+/// Browsers look this far for a `<meta>` that names the encoding.
+const HEAD_BYTES: usize = 1024;
+
+fn declares_other_encoding(bytes: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]).to_ascii_lowercase();
+    let mut metas = head.split("<meta").skip(1).filter_map(|rest| rest.split_once('>')?.0.split_once("charset="));
+    let is_legacy = |name: &str| {
+        ["iso-", "windows-", "latin", "shift_", "euc-", "gb", "big5", "koi8"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
+    metas.next().is_some_and(|(_, name)| is_legacy(name.trim_start_matches(['"', '\''])))
+}
 
 fn is_void(name: &[u8]) -> bool {
     matches!(
@@ -244,7 +259,7 @@ impl Reader<'_, '_> {
     }
 
     fn is_in_xml(&mut self) -> bool {
-        let head = &self.text[..self.text.floor_char_boundary(1024)];
+        let head = &self.text[..self.text.floor_char_boundary(HEAD_BYTES)];
         self.elements.is_open(fingerprint(&b"svg"[..])) || head.contains("<?xml") || head.contains("xmlns")
     }
 

@@ -43,10 +43,10 @@ static PATCHES: Patches = Patches {
 };
 
 fn declares_other_encoding(bytes: &[u8]) -> bool {
-    bytes.split(|&b| b == b'\n').take(2).any(|line| {
+    let lines = bytes.split(|&b| b == b'\n').take(2).map(<[u8]>::trim_ascii);
+    lines.take_while(|line| matches!(line, [] | [b'#', ..])).any(|line| {
         let line = String::from_utf8_lossy(line).to_ascii_lowercase();
-        let declares = line.contains("coding:") || line.contains("coding=");
-        line.trim_start().starts_with('#') && declares && !line.contains("utf")
+        (line.contains("coding:") || line.contains("coding=")) && !line.contains("utf")
     })
 }
 
