@@ -11,6 +11,9 @@ use crate::model::{Code, Refusal};
 use crate::structure::document::{Document, Id, Kind};
 use crate::structure::wording::{listed, nearest, pick, quoted};
 
+/// So many of a map's keys show how they are written.
+const SAMPLED_KEYS: usize = 512;
+
 #[derive(Clone, Copy)]
 pub struct Place {
     pub node: Id,
@@ -174,6 +177,17 @@ impl Located<'_> {
             let mut keys = (2.max(followed - first + 1)..=names.len()).map(|n| names[..n].join("."));
             keys.find(|key| !document.members_named(map, key).is_empty())
         })
+    }
+
+    /// The missing part of the path as one key, if that is how the keys of `map` are written: one
+    /// starts as it does, or most have dots.
+    pub fn likely_dotted_key(&self, document: &Document, map: Id) -> Option<String> {
+        let bare = self.missing.iter().take_while(|step| step.form == Form::Bare);
+        let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();
+        let first = names.first().filter(|_| names.len() > 1)?;
+        let keys = document[map].children.iter().take(SAMPLED_KEYS).filter_map(|&id| document[id].key.as_deref());
+        let heads: Vec<_> = keys.clone().filter_map(|key| Some(key.split_once('.')?.0)).collect();
+        (heads.contains(first) || heads.len() > 1.max(keys.count() / 2)).then(|| names.join("."))
     }
 }
 

@@ -202,9 +202,9 @@ impl Draft {
             let message = format!("{} cannot be set: {cause}", located.path.written);
             Err(Refusal::new(Code::Conflict, message).at([document.line_of(id)]))
         };
-        if let Some(key) = located.dotted_key(document, id) {
+        if let Some(key) = located.dotted_key(document, id).or_else(|| located.likely_dotted_key(document, id)) {
             return refuse(format!(
-                "the file has one key with those dots in it; write that part as {}, or use a JSON \
+                "the file has keys with such dots in them; write that part as {}, or use a JSON \
                  Pointer to make nested keys",
                 quoted(&spell_key(&key))
             ));

@@ -22,6 +22,7 @@ use super::lines::{is_blank, skip, skip_back};
 use super::wording::{pick, quoted};
 use crate::model::{Code, Refusal};
 use crate::text::Splice;
+use crate::text::words::splits_word;
 
 pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
     let symbol = choose(old, wanted, occurrence)?;
@@ -145,7 +146,9 @@ fn surprise(symbol: &Symbol, old: &Written, leads: (&Lead, &Lead), text: &[u8]) 
         return Some(format!("its {before} decorators were replaced by the {after} sent"));
     }
     let name = symbol.name.trim_start_matches('#').as_bytes();
-    let has_name = |text: &[u8]| memchr::memmem::find(text, name).is_some();
+    let has_name = |text: &[u8]| {
+        memchr::memmem::find_iter(text, name).any(|at| !splits_word(text, at) && !splits_word(text, at + name.len()))
+    };
     let is_lost = has_name(&old.outline.text[old.span.clone()]) && !has_name(text);
     is_lost.then(|| format!("{} is no longer defined there", quoted(&symbol.name)))
 }
@@ -158,6 +161,11 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
     if file.get(end).is_some_and(|next| b",;".contains(next) && code.last() == Some(next)) {
         end += 1;
     }
+    // Without its `;`, a statement runs on into a line that starts like this.
+    if file[..end].ends_with(b";") && !code.ends_with(b";") && b"([`+-/*".contains(&next_code(old.outline, end)) {
+        let before_comment = &text[..text.len().saturating_sub(comment.as_ref().map_or(0, Range::len))];
+        text.insert(before_comment.trim_ascii_end().len(), b';');
+    }
     let after = skip(file, end, is_blank);
     if comment.is_none() || after == lines.end(end) {
         return end;
@@ -169,6 +177,17 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
             text.push(b'\n');
             text.extend(lines.indent(old.span.start).as_bytes());
             after
+        }
+    }
+}
+
+/// The first byte from `offset` on that is neither white space nor comment, or else 0.
+fn next_code(outline: &Outline, mut offset: usize) -> u8 {
+    loop {
+        offset = skip(outline.text, offset, |byte| byte.is_ascii_whitespace());
+        match outline.comment_around(offset) {
+            Some(comment) => offset = comment.end,
+            None => return outline.text.get(offset).copied().unwrap_or(0),
         }
     }
 }
