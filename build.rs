@@ -7,5 +7,7 @@ fn main() {
         // The parsers' tables hold some 30,000 pointers, which the loader of a position-independent
         // executable has to patch on every start.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With its own copy of the unwinder, it has one shared library less to load.
+        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-Bstatic,-lgcc_eh,--pop-state");
     }
 }

@@ -110,12 +110,10 @@ impl Transaction<'_, '_> {
             let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
             let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
             let Some(Staged { file, has_owner }) = staged else { return Ok((None, true)) };
-            let unsynced = (!is_covered(&file)?).then_some(file).inspect(platform::start_sync);
+            let unsynced = (!is_covered(&file)?).then_some(file).inspect(|file| platform::start_sync(file, 0));
             io::Result::Ok((unsynced, has_owner))
         };
-        if whole_disk.is_none() {
-            platform::start_sync(self.session.journal.file());
-        }
+
         let mut have_owners = Vec::new();
         for lot in Vec::from_iter(0..changes.len()).chunks(SYNCED_TOGETHER) {
             let failed = |index: usize| Error::io("write", &record.files[lot[index]].path);

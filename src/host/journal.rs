@@ -96,7 +96,7 @@ impl Journal {
         &self.file
     }
 
-    /// Appends an open record. It is not yet synced.
+    /// Appends an open record, and sets it on its way to the disk. It is not yet synced.
     pub fn begin(&mut self, record: &Record, removed: &[u8]) -> io::Result<()> {
         if self.committed >= FULL_TRANSACTIONS || self.size >= FULL_BYTES {
             fault::step()?;
@@ -111,7 +111,8 @@ impl Journal {
         }
         let json = serde_json::to_vec(record)?;
         let opening = format!("T {} {} {:016x}\n", json.len(), removed.len(), checksum(&json, removed));
-        self.append(&[opening.as_bytes(), &json, removed, b"\n"])
+        let start = self.size;
+        self.append(&[opening.as_bytes(), &json, removed, b"\n"]).inspect(|()| platform::start_sync(&self.file, start))
     }
 
     /// Closes the open record. This is not synced: without it, the files show what happened.

@@ -122,13 +122,13 @@ pub fn quiet_file_system(_: &Path, _: usize) -> Option<File> {
     None
 }
 
-/// Sets `file` on its way to the disk, so that the syncs of several overlap.
-pub fn start_sync(file: &File) {
+/// Sets `file`, from `offset` on, on its way to the disk, so that the syncs of several overlap.
+pub fn start_sync(file: &File, offset: u64) {
     // To drop a file from its cache, Linux starts to write it. What is not yet written stays cached.
     #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    let _ = rustix::fs::fadvise(file, offset, None, rustix::fs::Advice::DontNeed);
     #[cfg(not(target_os = "linux"))]
-    let _ = file;
+    let _ = (file, offset);
 }
 
 /// Syncs the file system that holds `file`.

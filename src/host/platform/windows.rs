@@ -62,7 +62,7 @@ pub fn quiet_file_system(_: &Path, _: usize) -> Option<File> {
     None
 }
 
-pub fn start_sync(_: &File) {}
+pub fn start_sync(_: &File, _: u64) {}
 
 pub fn sync_file_system(file: &File) -> io::Result<()> {
     file.sync_all()
