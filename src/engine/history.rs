@@ -55,6 +55,12 @@ impl History {
         Ok(start..start + range.len())
     }
 
+    /// Where `offset` of the text that was read is now, ahead of whatever was inserted there.
+    pub fn ahead_of_insertions(&self, offset: usize) -> usize {
+        let [last, _] = self.0.seek(|entry| entry.item.old.start < offset);
+        last.map_or(offset, |last| now(&last).end + offset.saturating_sub(last.item.old.end))
+    }
+
     /// Where a range of the current text was. An end that lies inside a change moves out to its edge.
     pub fn backward(&self, range: &Range<usize>) -> Range<usize> {
         let [last, next] = self.around(range.start);

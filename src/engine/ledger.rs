@@ -12,8 +12,8 @@ use super::history::{History, intersect};
 use super::pieces::{Bookmark, Pieces};
 use crate::text::{Change, Splice, newlines};
 
-/// Insertions at one offset go by where their match starts and then by arrival, before any
-/// replacement that starts there.
+/// Insertions at one offset go by their anchor and then by arrival, before any replacement that
+/// starts there. An anchor past the offset means that the insertion belongs to the text after it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
     start: usize,
@@ -39,6 +39,8 @@ pub struct Ledger<'a> {
     pending_newlines: isize,
     text: Pieces<'a>,
     history: History,
+    /// The offsets in the text that was read where a flushed insertion belongs to the text after it.
+    preceded: BTreeSet<usize>,
     /// Each flushed operation, where it was in the text that was read, and where it is.
     flushed: Vec<(usize, Range<usize>, Bookmark)>,
 }
@@ -61,8 +63,8 @@ pub struct Account {
 
 impl<'a> Ledger<'a> {
     pub fn new(as_read: &'a [u8]) -> Self {
-        let (pending, splices, operations, pending_newlines, history, flushed) = Default::default();
-        Self { pending, splices, operations, pending_newlines, text: Pieces::new(as_read), history, flushed }
+        let (pending, splices, operations, pending_newlines, history, preceded, flushed) = Default::default();
+        Self { pending, splices, operations, pending_newlines, text: Pieces::new(as_read), history, preceded, flushed }
     }
 
     /// The current text.
@@ -105,6 +107,20 @@ impl<'a> Ledger<'a> {
 
     fn splice(&self, position: &Position) -> &Splice {
         &self.splices[position.arrival as usize]
+    }
+
+    /// Moves `splices` of the text that was read to the current one, and gives their `anchor` there.
+    pub fn forward(&self, splices: &mut [Splice], anchor: usize) -> usize {
+        let was = splices.first().map_or(0, |first| first.range.start);
+        for Splice { range, .. } in splices.iter_mut() {
+            if Range::is_empty(range) && anchor <= range.start && self.preceded.contains(&range.start) {
+                let start = self.history.ahead_of_insertions(range.start);
+                *range = start..start;
+            } else if let Ok(moved) = self.history.forward(range) {
+                *range = moved;
+            }
+        }
+        splices.first().map_or(anchor, |first| anchor.saturating_add(first.range.start).saturating_sub(was))
     }
 
     /// Adds splices of the current text that collide with none.
@@ -158,6 +174,8 @@ impl<'a> Ledger<'a> {
 
     /// Puts the pending splices into the current text, and tells how that changes.
     pub fn flush(&mut self) -> Vec<Change> {
+        let preceding = self.pending.iter().filter(|position| !position.removes && position.anchor > position.start);
+        self.preceded.extend(preceding.map(|position| self.history.backward(&(position.start..position.start)).start));
         let (splices, steps, causes) = self.take_pending();
         self.text.splice(&splices, &steps);
         let as_read = |step: &Change| Change { old: self.history.backward(&step.old), new: step.new.clone() };

@@ -285,16 +285,16 @@ impl<'a> Run<'a> {
     }
 
     fn place(&mut self, task: &Task, mut found: Found, against: Against) {
+        // What is prepended goes before even what belongs to the first byte.
+        let mut anchor = if matches!(task.action, Action::Prepend { .. }) { 0 } else { found.anchor.saturating_add(1) };
         if against == Against::AsRead {
             self.claims.add(self.as_read.text(), &found, task.index);
-            for splice in &mut found.splices {
-                splice.range = self.ledger.history().forward(&splice.range).unwrap_or(splice.range.clone());
-            }
+            anchor = self.ledger.forward(&mut found.splices, anchor);
         }
         let watched = if self.watch.is_idle() { &[][..] } else { &found.splices };
         let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
-        self.ledger.add(task.index, found.anchor, found.splices);
-        ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range, found.anchor));
+        self.ledger.add(task.index, anchor, found.splices);
+        ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range, anchor));
         let is_key = task.kind() == Kind::Key;
         self.keys.left_snapshot |= is_key && against == Against::Current;
         self.keys.share_current_parse &= is_key && against == Against::Current;
