@@ -198,6 +198,8 @@ pub struct Hunk {
     pub bytewise: bool,
     /// Other ways to split the patch's lines into old and new text.
     pub other_readings: Vec<(String, String)>,
+    /// Other files that the patch's prose may mean. If one has the old text, the operation is refused.
+    pub other_paths: Vec<String>,
     /// The patch changes something that is not text, so the operation is refused.
     pub opaque: Option<Opaque>,
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::body::operation;
-use super::file_name::{file_name, is_fence, other_file};
+use super::file_name::{Naming, file_name, is_fence};
 use super::{Line, refuse_other_patch};
 use crate::model::{Action, Hunk, Operation, Result};
 
@@ -46,24 +46,16 @@ pub fn parse(lines: &[Line], given_path: Option<&str>) -> Result<Vec<Operation>>
         }
         refuse_other_patch(prose)?;
         let Some((open, after)) = block.split_first() else { return Ok(operations) };
-        let named = given_path.map(str::to_owned).or_else(|| file_name(prose));
-        let path = named.map_or_else(|| implied_path(open, prose, operations.last()), Ok)?;
+        let named = given_path.map(|path| Naming { path: path.into(), rivals: Vec::new() });
+        let named = named.or_else(|| file_name(prose, operations.last().map(|last| last.path.as_str())));
+        let named =
+            named.ok_or_else(|| open.error("the block names no file; put the path alone on the line above it"))?;
         let width = opener(open).unwrap_or(0);
         let end = end_of_block(after, width)
             .ok_or_else(|| open.error("this block is cut off before its `>>>>>>> REPLACE`; send it again whole"))?;
-        operations.push(translate(&path, open, &after[..end], width)?);
+        operations.push(translate(named, open, &after[..end], width)?);
         rest = &after[end + 1..];
     }
-}
-
-/// The file of the block before, unless the prose since then casts doubt on that.
-fn implied_path(open: &Line, prose: &[Line], before: Option<&Operation>) -> Result<String> {
-    let doubt = match before.map(|before| (&before.path, other_file(prose, &before.path))) {
-        Some((path, None)) => return Ok(path.clone()),
-        Some((path, Some(other))) => format!("the block may be for {path:.200} or for {other:.200}"),
-        None => "the block names no file".into(),
-    };
-    Err(open.error(format!("{doubt}; put the path alone on the line above it")))
 }
 
 /// A closer as wide as the opener wins. Markers of other widths before it are text.
@@ -82,8 +74,8 @@ fn end_of_block(lines: &[Line], width: usize) -> Option<usize> {
     closed_by(block, &|other| other == width).or_else(|| closed_by(own, &|_| true)).or_else(second_divider)
 }
 
-fn translate(path: &str, open: &Line, mut lines: &[Line], width: usize) -> Result<Operation> {
-    let mut hunk = Hunk::default();
+fn translate(named: Naming, open: &Line, mut lines: &[Line], width: usize) -> Result<Operation> {
+    let (path, mut hunk) = (&named.path, Hunk { other_paths: named.rivals, ..Hunk::default() });
     let mut has_hints = false;
     while let Some(hint) =
         lines.first().filter(|line| line.text.starts_with(b":start_line:") || line.text.starts_with(b":end_line:"))

@@ -3,11 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::Workspace;
 use crate::engine::{Content, Target};
 use crate::host::{Files, likely_path};
+use crate::matcher::squash;
 use crate::model::{Action, CONFIG_FILE, Code, Config, Operation, Outcome, Refusal, Result};
 use crate::parallel;
+use crate::text::text_of;
 
 /// Each hint walks the tree.
 const PATH_HINTS: usize = 3;
@@ -55,6 +59,7 @@ impl Workspace {
                 )),
                 false => Ok(file),
             });
+            let file = self.refuse_rivals(operation).and(file);
             let about =
                 |path: &str, refusal: Refusal| Refusal { message: format!("{path}: {}", refusal.message), ..refusal };
             let target = Target { file, to: to.map(|to| index(&to).map_err(|refusal| about(to.0, refusal))) };
@@ -82,6 +87,21 @@ impl Workspace {
         }
         self.refuse_protected(config, &path)?;
         Ok(Located { path, symlinks })
+    }
+
+    /// Refuses a block of a patch whose text is in another file that its prose speaks of.
+    fn refuse_rivals(&self, operation: &Operation) -> Result<(), Refusal> {
+        let (Action::Replace { old_text, .. }, Some(hunk)) = (&operation.action, &operation.controls.hunk) else {
+            return Ok(());
+        };
+        let has_text = |path: &&String| {
+            let bytes = self.root.read_as_typed(path).unwrap_or_default();
+            text_of(&bytes).is_some_and(|text| squash(&text).contains_str(squash(old_text.as_bytes())))
+        };
+        let Some(rival) = hunk.other_paths.iter().find(has_text) else { return Ok(()) };
+        let message =
+            format!("the block may be for {rival}, which has its text; put the path alone on the line above it");
+        Err(Refusal::new(Code::Ambiguous, message))
     }
 
     /// Refuses a path from the root that may not be edited.

@@ -6,17 +6,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::{Found, Miss, Resolver, Task, refuse_placeholder};
 
 use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
-use crate::text::words::starts_word;
-use crate::text::{fold_endings, indentation, is_blank, splices_between, starts_line};
-
-/// So many lines that are not blank prove a place, whatever the anchor says.
-const TELLING_LINES: usize = 3;
+use crate::text::{fold_endings, is_blank, splices_between};
 
 /// Where the hunk before landed.
 #[derive(Clone, Copy)]
@@ -94,85 +88,27 @@ impl Resolver<'_> {
                 self.narrow(hunk, expected, places);
             }
         })?;
-        if narrows && !hunk.anchors.is_empty() && task.controls.match_policy > MatchPolicy::Exact {
+        // A label is no more than a remark beside a line number.
+        let is_anchored = !hunk.anchors.is_empty() && !(hunk.has_label && stated.is_some());
+        if narrows && is_anchored && task.controls.match_policy > MatchPolicy::Exact {
             let place = &found.places[0];
             if let [anchor] = &anchors[..] {
                 self.refuse_lookalike(anchor, place, old, new).map_err(|refusal| Miss::on(found.rung, refusal))?;
             }
-            if old.lines().filter(|line| !is_blank(line)).take(TELLING_LINES).count() < TELLING_LINES {
-                match hunk.has_label {
-                    false => self.refuse_unanchored(hunk, anchors.first(), place)?,
-                    true if stated.is_none() => self.refuse_unanchored(hunk, self.anchors(hunk).first(), place)?,
-                    true => {}
-                }
-            }
+            let labels = hunk.has_label.then(|| self.anchors(hunk));
+            self.refuse_unanchored(hunk, labels.as_ref().unwrap_or(&anchors), place, old, new)?;
         }
         Ok(found)
     }
 
-    /// Refuses a hunk that adds lines after `old`, if they are there already.
+    /// Refuses a hunk that adds lines after `old`, if they are there already. That is chance if a
+    /// hunk before it was not yet applied.
     fn refuse_repeat(&self, task: &Task, start: usize, old: &[u8], new: &[u8]) -> Result<(), Refusal> {
-        let adds_text = new.strip_prefix(old).is_some_and(|added| !is_blank(added));
+        let adds_text = self.last_hunk.is_none() && new.strip_prefix(old).is_some_and(|added| !is_blank(added));
         if adds_text && task.controls.match_policy > MatchPolicy::Exact && self.text[start..].starts_with(new) {
             return Err(self.already_applied(&(start..start + new.len())));
         }
         Ok(())
-    }
-
-    /// Refuses a `place` outside the anchor's section, if the anchor leads to something like it: the
-    /// same text at another indentation, or the new text, if the hunk is sent twice.
-    fn refuse_lookalike(
-        &self,
-        anchor: &Range<usize>,
-        place: &Range<usize>,
-        old: &[u8],
-        new: &[u8],
-    ) -> Result<(), Refusal> {
-        let nearer = if place.end <= anchor.start {
-            anchor.start..self.text.len()
-        } else if self.section_end(anchor, place.start) < place.start {
-            let mut copies = self.text[anchor.start..place.start].find_iter(new).map(|at| anchor.start + at);
-            let is_telling = !is_blank(new) && !old.contains_str(new);
-            if let Some(at) = is_telling.then(|| copies.find(|&at| starts_line(self.text, at))).flatten() {
-                return Err(self.already_applied(&(at..at + new.len())));
-            }
-            anchor.start..place.start
-        } else {
-            return Ok(());
-        };
-        let Some(other) = self.matcher.first_lines_in(nearer, old) else { return Ok(()) };
-        let mut places = [place.clone(), other];
-        places.sort_by_key(|place| place.start);
-        let message = "its anchor leads to text with other spacing, and it is exact only elsewhere; quote it exactly";
-        Err(self.listing(Code::Ambiguous, message.into(), &places))
-    }
-
-    /// Refuses a `place` that is not below the `first` line that the hunk's anchor may be. A label
-    /// that is nowhere may be just a remark.
-    fn refuse_unanchored(
-        &self,
-        hunk: &Hunk,
-        first: Option<&Range<usize>>,
-        place: &Range<usize>,
-    ) -> Result<(), Refusal> {
-        let anchor = clip(hunk.anchors.join("`, then `").as_bytes(), 120);
-        let doubt = match first {
-            Some(first) if first.start >= place.end => format!("above the anchor `{anchor}`"),
-            None if !hunk.has_label => format!("and the anchor `{anchor}` is not in the file"),
-            _ => return Ok(()),
-        };
-        let line = self.lines().number(place.start);
-        let message = format!("its text is at line {line}, {doubt}; if that is the place, leave the anchor out");
-        Err(Refusal::new(Code::NotFound, message).at([line]))
-    }
-
-    /// Where the section that starts with `line` ends, or else `limit`: at the next line that is no
-    /// deeper and starts with a word.
-    fn section_end(&self, line: &Range<usize>, limit: usize) -> usize {
-        let depth = indentation(&self.text[line.clone()]).len();
-        let is_inside = |line: &&[u8]| indentation(line).len() > depth || !starts_word(line.trim_ascii_start());
-        let below = self.text[line.end..limit.max(line.end)].lines_with_terminator();
-        line.end + below.take_while(is_inside).map(<[u8]>::len).sum::<usize>()
     }
 
     /// Applies each thing that the patch says of the place, unless it would leave no match.
@@ -203,36 +139,6 @@ impl Resolver<'_> {
         if let Some(last) = self.last_hunk.filter(|_| hunk.ordered) {
             keep(places, |place| place.start > last.start);
         }
-    }
-
-    /// The lines that the innermost anchor may be: for each place of the outermost, the first
-    /// place of each further one after it.
-    fn anchors(&self, hunk: &Hunk) -> Vec<Range<usize>> {
-        let mut levels = hunk.anchors.iter().map(|anchor| self.anchor_lines(anchor.trim().as_bytes()));
-        let outermost = levels.next().unwrap_or_default();
-        let mut found = levels.fold(outermost, |outer, inner| {
-            outer
-                .iter()
-                .filter_map(|above| inner.get(inner.partition_point(|line| line.start < above.end)).cloned())
-                .collect()
-        });
-        found.dedup();
-        found
-    }
-
-    /// The lines that are `anchor`, or else those that hold it, as models and git both shorten it.
-    fn anchor_lines(&self, anchor: &[u8]) -> Vec<Range<usize>> {
-        let is_whole =
-            |(place, line): &(Range<usize>, Range<usize>)| self.text[line.clone()].trim_ascii().len() == place.len();
-        let with_line = |place: Range<usize>| {
-            let [first, last] = self.lines().span(&place);
-            (place, self.lines().range(first, last))
-        };
-        let mut found: Vec<_> = self.matcher.mentions(anchor).into_iter().map(with_line).collect();
-        if found.iter().any(is_whole) {
-            found.retain(is_whole);
-        }
-        found.into_iter().map(|(_, line)| line).collect()
     }
 
     fn insertion_point(&self, hunk: &Hunk, stated: Option<usize>) -> Result<usize, Miss> {

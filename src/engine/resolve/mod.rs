@@ -2,6 +2,7 @@
 //!
 //! Invariant: an operation that could mean two places resolves to neither.
 
+mod anchor;
 mod explain;
 mod hunk;
 mod lines;
