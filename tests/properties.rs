@@ -350,3 +350,24 @@ fn a_second_attempt_built_from_the_reply_alone_applies() {
     println!("{right} of 200 second attempts applied correctly");
     assert!(right >= 190, "only {right} of 200");
 }
+
+#[test]
+fn an_insertion_lands_next_to_the_line_that_it_quotes() {
+    for_seeds(100, |rng| {
+        let before = "a0\na1\na2\n";
+        let (mut text, mut edits, mut taken) = (before.to_owned(), Vec::new(), std::collections::HashSet::new());
+        for tag in 10..rng.usize(12..35) {
+            let lines: Vec<_> = text.split_inclusive('\n').collect();
+            let (line, is_above) = (rng.choice(lines).unwrap().to_owned(), rng.bool());
+            // Two on one side of one line go in the order of the request.
+            if taken.insert((line.clone(), is_above)) {
+                let new = if is_above { format!("b{tag}\n{line}") } else { format!("{line}b{tag}\n") };
+                text = text.replace(&line, &new);
+                edits.push(replace("f.txt", &line, &new));
+            }
+        }
+        let sandbox = Sandbox::new([("f.txt", before)]);
+        sandbox.apply(json!(edits));
+        assert_eq!(sandbox.read("f.txt"), text, "{edits:?}");
+    });
+}

@@ -103,29 +103,10 @@ impl Transaction<'_, '_> {
                 .map_err(Error::io("make the folder", folder))?;
         }
         let whole_disk = platform::quiet_file_system(root.path(), changes.len());
-        let is_covered =
-            |file: &File| whole_disk.as_ref().map_or(Ok(false), |disk| platform::share_file_system(disk, file));
-        let stage_one = |&position: &usize| {
-            let change = &changes[position];
-            let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
-            let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
-            let Some(Staged { file, has_owner }) = staged else { return Ok((None, true)) };
-            let unsynced = (!is_covered(&file)?).then_some(file).inspect(|file| platform::start_sync(file, 0));
-            io::Result::Ok((unsynced, has_owner))
-        };
-
-        let mut have_owners = Vec::new();
-        for lot in Vec::from_iter(0..changes.len()).chunks(SYNCED_TOGETHER) {
-            let failed = |index: usize| Error::io("write", &record.files[lot[index]].path);
-            let mut unsynced = Vec::new();
-            for (index, staged) in parallel::map(lot, stage_one).into_iter().enumerate() {
-                let (file, has_owner) = staged.map_err(failed(index))?;
-                unsynced.extend(file.map(|file| (index, file)));
-                have_owners.push(has_owner);
-            }
-            let synced = parallel::map(&unsynced, |(index, file)| file.sync_all().map_err(failed(*index)));
-            synced.into_iter().collect::<Result<()>>()?;
+        if whole_disk.is_none() {
+            self.session.journal.start_sync();
         }
+        let have_owners = self.stage_files(files, changes, whole_disk.as_ref())?;
         for ((has_owner, change), file) in have_owners.into_iter().zip(changes).zip(&record.files) {
             if !has_owner {
                 self.session.notes.push(format!(
@@ -148,6 +129,34 @@ impl Transaction<'_, '_> {
             journal.sync_data()
         };
         sync().map_err(Error::io("sync", "the journal and the staged files"))
+    }
+
+    /// Writes each file beside its target, and syncs those that a sync of `whole_disk` will not.
+    /// Says of each whether it kept its owner.
+    fn stage_files(&self, files: &Files, changes: &[FileChange], whole_disk: Option<&File>) -> Result<Vec<bool>> {
+        let (root, record) = (self.session.root, &self.record);
+        let is_covered = |file: &File| whole_disk.map_or(Ok(false), |disk| platform::share_file_system(disk, file));
+        let stage_one = |&position: &usize| {
+            let change = &changes[position];
+            let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
+            let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
+            let Some(Staged { file, has_owner }) = staged else { return Ok((None, true)) };
+            let unsynced = (!is_covered(&file)?).then_some(file).inspect(|file| platform::start_sync(file, 0));
+            io::Result::Ok((unsynced, has_owner))
+        };
+        let mut have_owners = Vec::new();
+        for lot in Vec::from_iter(0..changes.len()).chunks(SYNCED_TOGETHER) {
+            let failed = |index: usize| Error::io("write", &record.files[lot[index]].path);
+            let mut unsynced = Vec::new();
+            for (index, staged) in parallel::map(lot, stage_one).into_iter().enumerate() {
+                let (file, has_owner) = staged.map_err(failed(index))?;
+                unsynced.extend(file.map(|file| (index, file)));
+                have_owners.push(has_owner);
+            }
+            let synced = parallel::map(&unsynced, |(index, file)| file.sync_all().map_err(failed(*index)));
+            synced.into_iter().collect::<Result<()>>()?;
+        }
+        Ok(have_owners)
     }
 
     /// Gives the file that is no longer as it was read, if there is one.

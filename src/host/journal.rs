@@ -63,6 +63,7 @@ pub struct Journal {
     file: File,
     size: u64,
     committed: u64,
+    record_start: u64,
 }
 
 pub fn open_for_writing(folder: &Path) -> io::Result<File> {
@@ -74,7 +75,7 @@ impl Journal {
     pub fn open(folder: &Path) -> io::Result<(Self, Option<Entry>)> {
         let mut file = open_for_writing(folder)?;
         let size = if has_header(&mut file)? { file.metadata()?.len() } else { 0 };
-        let mut journal = Self { folder: folder.into(), file, size, committed: 0 };
+        let mut journal = Self { folder: folder.into(), file, size, committed: 0, record_start: size };
         if size == 0 {
             journal.file.set_len(0)?;
             return Ok((journal, None));
@@ -96,7 +97,7 @@ impl Journal {
         &self.file
     }
 
-    /// Appends an open record, and sets it on its way to the disk. It is not yet synced.
+    /// Appends an open record. It is not yet synced.
     pub fn begin(&mut self, record: &Record, removed: &[u8]) -> io::Result<()> {
         if self.committed >= FULL_TRANSACTIONS || self.size >= FULL_BYTES {
             fault::step()?;
@@ -111,8 +112,13 @@ impl Journal {
         }
         let json = serde_json::to_vec(record)?;
         let opening = format!("T {} {} {:016x}\n", json.len(), removed.len(), checksum(&json, removed));
-        let start = self.size;
-        self.append(&[opening.as_bytes(), &json, removed, b"\n"]).inspect(|()| platform::start_sync(&self.file, start))
+        self.record_start = self.size;
+        self.append(&[opening.as_bytes(), &json, removed, b"\n"])
+    }
+
+    /// Sets the open record on its way to the disk.
+    pub fn start_sync(&self) {
+        platform::start_sync(&self.file, self.record_start);
     }
 
     /// Closes the open record. This is not synced: without it, the files show what happened.

@@ -89,7 +89,7 @@ impl Resolver<'_> {
             }
         })?;
         // A label is no more than a remark beside a line number.
-        let is_anchored = !hunk.anchors.is_empty() && !(hunk.has_label && stated.is_some());
+        let is_anchored = !hunk.anchors.is_empty() && (!hunk.has_label || stated.is_none());
         if narrows && is_anchored && task.controls.match_policy > MatchPolicy::Exact {
             let place = &found.places[0];
             if let [anchor] = &anchors[..] {

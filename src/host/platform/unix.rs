@@ -104,15 +104,11 @@ pub fn quiet_file_system(folder: &Path, files: usize) -> Option<File> {
     const DIRTY_KB_A_FILE: usize = 256;
     /// ext4, XFS and Btrfs. Some network and user-space systems ignore such a sync.
     const HONEST: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
-    /// A few syncs that overlap take no longer, and never wait for another program.
-    const FEW_FILES: usize = 3;
-    if files <= FEW_FILES {
-        return None;
-    }
     let mut report = [0; 2048];
     let size = io::Read::read(&mut File::open("/proc/meminfo").ok()?, &mut report).ok()?;
-    let dirty_kb: usize =
-        str::from_utf8(&report[..size]).ok()?.split_once("\nDirty:")?.1.split_whitespace().next()?.parse().ok()?;
+    let report = str::from_utf8(&report[..size]).ok()?;
+    let kb = |name: &str| report.split_once(name)?.1.split_whitespace().next()?.parse::<usize>().ok();
+    let dirty_kb = kb("\nDirty:")? + kb("\nWriteback:")?;
     let handle = (dirty_kb < (files + 1) * DIRTY_KB_A_FILE).then(|| File::open(folder).ok())??;
     HONEST.contains(&(rustix::fs::fstatfs(&handle).ok()?.f_type as u32)).then_some(handle)
 }
