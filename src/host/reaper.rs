@@ -1,16 +1,16 @@
 //! Lets go of replaced files off the caller's time.
 //!
 //! A rename frees the old file's blocks, and on a disk that is told of each freed block that takes
-//! longer than the rest of the commit. While the file is held open it is put off until the commit
-//! has the disk no more, and it can be done for several files at once.
+//! longer than the rest of the commit. While the file is held open it is put off, and it can be
+//! done for several files at once.
 
 use std::fs::File;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-/// These three keep the open files within any limit on descriptors.
+/// Well within any limit on descriptors.
+const MOST_OPEN: usize = 208;
 const MOST_HELD: usize = 128;
-const MOST_THREADS_MEANWHILE: usize = 5;
 const FILES_A_THREAD: usize = 16;
 
 /// The threads of the last commit, if there was one. Dropping it waits for them.
@@ -39,9 +39,10 @@ impl Reaper {
 impl Replaced<'_> {
     pub fn push(&mut self, file: Option<File>) {
         self.files.extend(file);
-        if self.files.len() == MOST_HELD {
+        // A command waits for the freeing before it ends, so there it cannot start too soon.
+        if self.files.len() == if self.is_first { FILES_A_THREAD } else { MOST_HELD } {
             let threads = self.threads.get_or_insert_default();
-            if threads.len() == MOST_THREADS_MEANWHILE {
+            if threads.len() * FILES_A_THREAD + self.files.len() >= MOST_OPEN {
                 let _ = threads.remove(0).join();
             }
             self.hand_over();
@@ -56,7 +57,7 @@ impl Replaced<'_> {
 
 impl Drop for Replaced<'_> {
     fn drop(&mut self) {
-        while self.files.len() > if self.is_first { FILES_A_THREAD } else { 0 } {
+        while !self.is_first && !self.files.is_empty() {
             self.hand_over();
         }
     }
