@@ -98,7 +98,9 @@ impl Workspace {
             let bytes = self.root.read_as_typed(path).unwrap_or_default();
             text_of(&bytes).is_some_and(|text| squash(&text).contains_str(squash(old_text.as_bytes())))
         };
-        let Some(rival) = hunk.other_paths.iter().find(has_text) else { return Ok(()) };
+        let is_other =
+            |path: &&String| self.root.locate(path, true).ok() != self.root.locate(&operation.path, true).ok();
+        let Some(rival) = hunk.other_paths.iter().filter(is_other).find(has_text) else { return Ok(()) };
         let message =
             format!("the block may be for {rival}, which has its text; put the path alone on the line above it");
         Err(Refusal::new(Code::Ambiguous, message))
