@@ -59,6 +59,11 @@ impl Language {
         LANGUAGES.iter().find(|language| language.format == format)
     }
 
+    /// Whether a line that starts with `byte` continues a statement above it that has no `;`.
+    pub fn runs_on_at(&self, byte: u8) -> bool {
+        self.contexts == SCRIPT && b"([`+-/*".contains(&byte)
+    }
+
     pub fn query(&self) -> &Query {
         self.query.get_or_init(|| Query::new(&(self.grammar)(), self.source).expect("a bundled query fits its grammar"))
     }

@@ -36,6 +36,11 @@ pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<u
     }
     let new_text = new_text.replace("\r\n", "\n");
     let new_text = new_text.trim_end();
+    if new_text.is_empty() && parts_its_neighbours(old, symbol, lead.start()) {
+        let message =
+            format!("without {}, the statement above it would run on; end that with `;` first", quoted(wanted));
+        return Err(Refusal::new(Code::Conflict, message).at([old.lines.number(symbol.span.start)]));
+    }
     let (splice, note) = if new_text.is_empty() {
         (Splice::new(deletion(old, lead.start()..symbol.span.end), ""), None)
     } else {
@@ -162,7 +167,10 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
         end += 1;
     }
     // Without its `;`, a statement runs on into a line that starts like this.
-    if file[..end].ends_with(b";") && !code.ends_with(b";") && b"([`+-/*".contains(&next_code(old.outline, end)) {
+    if file[..end].ends_with(b";")
+        && !code.ends_with(b";")
+        && old.outline.language.runs_on_at(next_code(old.outline, end))
+    {
         let before_comment = &text[..text.len().saturating_sub(comment.as_ref().map_or(0, Range::len))];
         text.insert(before_comment.trim_ascii_end().len(), b';');
     }
@@ -179,6 +187,19 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
             after
         }
     }
+}
+
+/// Whether only `symbol`, whose lead starts at `start`, keeps the code above it from the code below.
+fn parts_its_neighbours(outline: &Outline, symbol: &Symbol, start: usize) -> bool {
+    let code_end = |offset| skip_back(outline.text, offset, |byte| byte.is_ascii_whitespace());
+    let mut end = code_end(start);
+    while let Some(comment) = end.checked_sub(1).and_then(|last| outline.comment_around(last)) {
+        end = code_end(comment.start);
+    }
+    // Among members, a brace ends a method. Among statements, it may end a value.
+    let closers: &[u8] = if symbol.parent.is_some() { b";{,}" } else { b";" };
+    outline.text[..end].last().is_some_and(|last| !closers.contains(last))
+        && outline.language.runs_on_at(next_code(outline, symbol.span.end))
 }
 
 /// The first byte from `offset` on that is neither white space nor comment, or else 0.
