@@ -69,18 +69,12 @@ impl Abridger<'_, '_> {
             Action::Append { .. } => return Some(Vec::from_iter(Some(size.saturating_sub(1)..size))),
             _ => {}
         }
-        let mut needles: Vec<_> = task.landmarks().map(|landmark| (landmark, Sought::Loosely)).collect();
-        let lines = match task.controls.context_hint {
-            Some(_) => HINT_LINES + 1,
-            None if is_exact => {
-                needles.push((old, Sought::AsOld));
-                0
-            }
-            None => {
-                needles.push((old, Sought::Loosely));
-                needles.extend((!is_blank(new)).then_some((&**new, Sought::AsNew)));
-                0
-            }
+        let hint = task.controls.context_hint.as_deref();
+        let needles = match hint {
+            Some(hint) => vec![(hint.as_bytes(), Sought::Loosely)],
+            None if is_exact => vec![(&**old, Sought::AsOld)],
+            None if is_blank(new) => vec![(&**old, Sought::Loosely)],
+            None => vec![(&**old, Sought::Loosely), (&**new, Sought::AsNew)],
         };
         // Squashing makes no text longer.
         let reach = old.len().max(new.len());
@@ -92,9 +86,9 @@ impl Abridger<'_, '_> {
             let moved = |start: usize| Some(self.ledger.history().forward(&(start..start + 1)).ok()?.start);
             for start in untouched.into_iter().filter_map(moved).chain(written) {
                 let mut window = start..start;
-                if lines > 0 {
+                if hint.is_some() {
                     window = with_solids(text, window, needle.len());
-                    window = text.widen(window, lines * 32, |side| newlines(side) >= lines);
+                    window = text.widen(window, (HINT_LINES + 1) * 32, |side| newlines(side) > HINT_LINES);
                 }
                 window = with_solids(text, window, reach);
                 if !is_exact {

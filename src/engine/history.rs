@@ -29,6 +29,11 @@ fn now(entry: &Entry<Record>) -> Range<usize> {
     start..start + entry.item.new_size
 }
 
+/// Where `offset` of the text that was read is now, given the `last` change that comes before it.
+fn forth(last: Option<&Entry<Record>>, offset: usize) -> usize {
+    last.map_or(offset, |last| now(last).end + offset.saturating_sub(last.item.old.end))
+}
+
 /// Where `offset` of the current text was, given the `last` change that starts before it.
 fn back(last: Option<&Entry<Record>>, offset: usize) -> usize {
     last.map_or(offset, |last| last.item.old.end + offset.saturating_sub(now(last).end))
@@ -51,14 +56,14 @@ impl History {
         if let Some(next) = next.filter(|next| intersect(&next.item.old, range)) {
             return Err(next.item.cause);
         }
-        let start = last.map_or(range.start, |last| now(&last).end + range.start - last.item.old.end);
+        let start = forth(last.as_ref(), range.start);
         Ok(start..start + range.len())
     }
 
     /// Where `offset` of the text that was read is now, ahead of whatever was inserted there.
     pub fn ahead_of_insertions(&self, offset: usize) -> usize {
         let [last, _] = self.0.seek(|entry| entry.item.old.start < offset);
-        last.map_or(offset, |last| now(&last).end + offset.saturating_sub(last.item.old.end))
+        forth(last.as_ref(), offset)
     }
 
     /// Where a range of the current text was. An end that lies inside a change moves out to its edge.

@@ -102,14 +102,16 @@ impl Resolver<'_> {
             let end = self.section_end(line, place.start);
             end < place.start && !is_blank(&self.text[line.end..end])
         };
-        let anchor = clip(hunk.anchors.join("`, then `").as_bytes(), 120);
+        let anchor = || clip(hunk.anchors.join("`, then `").as_bytes(), 120);
         let doubt = match lines {
             [] if !hunk.has_label && !self.is_named_above(hunk, place) => {
-                format!("and the anchor `{anchor}` is not in the file")
+                format!("and the anchor `{}` is not in the file", anchor())
             }
-            [first, ..] if first.start >= place.end && !leads_up_to(first) => format!("above the anchor `{anchor}`"),
+            [first, ..] if first.start >= place.end && !leads_up_to(first) => {
+                format!("above the anchor `{}`", anchor())
+            }
             // A deletion that is sent twice leaves no new text to show it.
-            [only] if is_blank(new) && is_past(only) => format!("past the end of `{anchor}`"),
+            [only] if is_blank(new) && is_past(only) => format!("past the end of `{}`", anchor()),
             _ => return Ok(()),
         };
         let line = self.lines().number(place.start);

@@ -3,11 +3,11 @@
 //! Invariant: what a patch says of the place only chooses among matches of the text, or casts doubt
 //! on one. It never stands in for one.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Found, Miss, Resolver, Task, refuse_placeholder};
-
 use crate::model::{Code, Hunk, MatchPolicy, Refusal};
 use crate::text::excerpt::clip;
 use crate::text::{fold_endings, is_blank, splices_between};
@@ -75,28 +75,27 @@ impl Resolver<'_> {
             return Ok(Found::at(start..start + old.len(), splices_between(start, old, new)));
         }
         let narrows = task.controls.occurrence.is_none() && !task.controls.changes_every_match();
-        let anchors = if narrows && !hunk.has_label { self.anchors(hunk) } else { Vec::new() };
+        let anchors = LazyCell::new(|| self.anchors(hunk));
+        let only_anchor = (narrows && !hunk.has_label && anchors.len() == 1).then(|| &anchors[0]);
         let expected = stated.map(|line| line.saturating_add_signed(self.last_hunk.map_or(0, |last| last.slip)));
-        let favored = match (expected, &anchors[..]) {
+        let favored = match expected {
             _ if !narrows || hunk.at_end => None,
-            (Some(line), _) => Some(self.lines().range(line, line)),
-            (None, [anchor]) => Some(anchor.start..self.text.len()),
-            _ => None,
+            Some(line) => Some(self.lines().range(line, line)),
+            None => only_anchor.map(|anchor| anchor.start..self.text.len()),
         };
         let found = self.quoted_among(task, old, new, favored, |places| {
             if narrows && places.len() > 1 {
-                self.narrow(hunk, expected, places);
+                self.narrow(hunk, expected, &anchors, places);
             }
         })?;
         // A label is no more than a remark beside a line number.
         let is_anchored = !hunk.anchors.is_empty() && (!hunk.has_label || stated.is_none());
         if narrows && is_anchored && task.controls.match_policy > MatchPolicy::Exact {
             let place = &found.places[0];
-            if let [anchor] = &anchors[..] {
+            if let Some(anchor) = only_anchor {
                 self.refuse_lookalike(anchor, place, old, new).map_err(|refusal| Miss::on(found.rung, refusal))?;
             }
-            let labels = hunk.has_label.then(|| self.anchors(hunk));
-            self.refuse_unanchored(hunk, labels.as_ref().unwrap_or(&anchors), place, old, new)?;
+            self.refuse_unanchored(hunk, &anchors, place, old, new)?;
         }
         Ok(found)
     }
@@ -112,7 +111,7 @@ impl Resolver<'_> {
     }
 
     /// Applies each thing that the patch says of the place, unless it would leave no match.
-    fn narrow(&self, hunk: &Hunk, expected: Option<usize>, places: &mut Vec<Range<usize>>) {
+    fn narrow(&self, hunk: &Hunk, expected: Option<usize>, anchors: &[Range<usize>], places: &mut Vec<Range<usize>>) {
         fn keep(places: &mut Vec<Range<usize>>, holds: impl Fn(&Range<usize>) -> bool) {
             if places.iter().any(&holds) {
                 places.retain(holds);
@@ -125,16 +124,16 @@ impl Resolver<'_> {
             keep(places, |place| self.lines().number(place.start) == expected);
         }
         // An anchor leads to the first match after it, and a label to all that are in its section.
-        let led_to = |anchor: Range<usize>| {
+        let led_to = |anchor: &Range<usize>| {
             let below = &places[places.partition_point(|place| place.start < anchor.start)..];
             let end = if hunk.has_label {
-                self.section_end(&anchor, self.text.len())
+                self.section_end(anchor, self.text.len())
             } else {
                 below.first().map_or(0, |first| first.start + 1)
             };
             below.iter().map(|place| place.start).take_while(move |&start| start < end)
         };
-        let anchored: HashSet<usize> = self.anchors(hunk).into_iter().flat_map(led_to).collect();
+        let anchored: HashSet<usize> = anchors.iter().flat_map(led_to).collect();
         keep(places, |place| anchored.contains(&place.start));
         if let Some(last) = self.last_hunk.filter(|_| hunk.ordered) {
             keep(places, |place| place.start > last.start);

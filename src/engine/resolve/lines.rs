@@ -68,7 +68,8 @@ impl Resolver<'_> {
 
     /// A file whose lines end in CR alone is one line to editgate, and several to whoever numbered them.
     fn refuse_carriage_returns(&self) -> Result<(), Refusal> {
-        if self.lines().count() == 1 && self.text.trim_ascii_end().contains(&b'\r') {
+        let look = || self.lines().count() == 1 && self.text.trim_ascii_end().contains(&b'\r');
+        if *self.ends_lines_in_cr.get_or_init(look) {
             let message = "its lines end in CR alone, which line numbers do not count; use `old_text`";
             return Err(Refusal::new(Code::Encoding, message));
         }

@@ -111,6 +111,7 @@ pub struct Resolver<'a> {
     /// Whether a patch's line numbers refer to this text.
     has_stated_lines: bool,
     last_hunk: Option<hunk::Landing>,
+    ends_lines_in_cr: OnceCell<bool>,
 }
 
 impl<'a> Resolver<'a> {
@@ -119,7 +120,7 @@ impl<'a> Resolver<'a> {
             Matcher::new(text, expected, setting.landmarks),
             Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
         );
-        Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None }
+        Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, ends_lines_in_cr: OnceCell::new() }
     }
 
     pub fn setting(&self) -> &Setting<'a> {

@@ -24,17 +24,19 @@ type Contexts = &'static [(&'static str, &'static str)];
 const SCRIPT: Contexts = &[("class _ {\n", "\n}"), ("_ = {\n", "\n}"), ("interface _ {\n", "\n}")];
 const RUST: Contexts = &[("struct A {\n", "\n}"), ("enum A {\n", "\n}")];
 
+const RUN_ONS: &[u8] = b"([`+-/*";
+
 const JAVASCRIPT: &str = concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/javascript.scm"));
 const TYPESCRIPT: &str = concat!(include_str!("queries/ecmascript.scm"), include_str!("queries/typescript.scm"));
 
 #[rustfmt::skip]
 static LANGUAGES: [Language; 6] = [
-    row("typescript", || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, SCRIPT),
-    row("tsx", || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, SCRIPT),
-    row("javascript", || tree_sitter_javascript::LANGUAGE.into(), JAVASCRIPT, SCRIPT),
-    row("python", || tree_sitter_python::LANGUAGE.into(), include_str!("queries/python.scm"), &[]),
-    row("rust", || tree_sitter_rust::LANGUAGE.into(), include_str!("queries/rust.scm"), RUST),
-    row("html", || tree_sitter_html::LANGUAGE.into(), include_str!("queries/html.scm"), &[]),
+    row("typescript", || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, SCRIPT, RUN_ONS),
+    row("tsx", || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, SCRIPT, RUN_ONS),
+    row("javascript", || tree_sitter_javascript::LANGUAGE.into(), JAVASCRIPT, SCRIPT, RUN_ONS),
+    row("python", || tree_sitter_python::LANGUAGE.into(), include_str!("queries/python.scm"), &[], b""),
+    row("rust", || tree_sitter_rust::LANGUAGE.into(), include_str!("queries/rust.scm"), RUST, b""),
+    row("html", || tree_sitter_html::LANGUAGE.into(), include_str!("queries/html.scm"), &[], b""),
 ];
 
 pub struct Language {
@@ -43,6 +45,8 @@ pub struct Language {
     source: &'static str,
     query: OnceLock<Query>,
     pub contexts: Contexts,
+    /// A line that starts with one of these continues a statement above it that has no `;`.
+    pub run_ons: &'static [u8],
 }
 
 const fn row(
@@ -50,18 +54,14 @@ const fn row(
     grammar: fn() -> tree_sitter::Language,
     source: &'static str,
     contexts: Contexts,
+    run_ons: &'static [u8],
 ) -> Language {
-    Language { format, grammar, source, query: OnceLock::new(), contexts }
+    Language { format, grammar, source, query: OnceLock::new(), contexts, run_ons }
 }
 
 impl Language {
     pub fn named(format: &str) -> Option<&'static Self> {
         LANGUAGES.iter().find(|language| language.format == format)
-    }
-
-    /// Whether a line that starts with `byte` continues a statement above it that has no `;`.
-    pub fn runs_on_at(&self, byte: u8) -> bool {
-        self.contexts == SCRIPT && b"([`+-/*".contains(&byte)
     }
 
     pub fn query(&self) -> &Query {

@@ -68,7 +68,7 @@ impl Lead {
 }
 
 /// The piece that only whitespace parts from `offset`.
-fn piece_before(outline: &Outline, offset: usize) -> Option<(Part, Range<usize>)> {
+pub fn piece_before(outline: &Outline, offset: usize) -> Option<(Part, Range<usize>)> {
     let end = skip_back(outline.text, offset, |byte| byte.is_ascii_whitespace());
     outline.piece_around(end.checked_sub(1)?).filter(|(_, span)| span.end == end)
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use self::indent::{Fit, Written};
 pub use self::languages::Language;
-use self::lead::Lead;
+use self::lead::{Lead, piece_before};
 pub use self::outline::Outline;
 use self::outline::{Part, Role, Symbol};
 use super::Resolved;
@@ -167,10 +167,7 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
         end += 1;
     }
     // Without its `;`, a statement runs on into a line that starts like this.
-    if file[..end].ends_with(b";")
-        && !code.ends_with(b";")
-        && old.outline.language.runs_on_at(next_code(old.outline, end))
-    {
+    if file[..end].ends_with(b";") && !code.ends_with(b";") && runs_on_at(old.outline, end) {
         let before_comment = &text[..text.len().saturating_sub(comment.as_ref().map_or(0, Range::len))];
         text.insert(before_comment.trim_ascii_end().len(), b';');
     }
@@ -190,25 +187,23 @@ fn ending(old: &Written, comment: Option<Range<usize>>, new: &Outline, text: &mu
 }
 
 /// Whether only `symbol`, whose lead starts at `start`, keeps the code above it from the code below.
-fn parts_its_neighbours(outline: &Outline, symbol: &Symbol, start: usize) -> bool {
-    let code_end = |offset| skip_back(outline.text, offset, |byte| byte.is_ascii_whitespace());
-    let mut end = code_end(start);
-    while let Some(comment) = end.checked_sub(1).and_then(|last| outline.comment_around(last)) {
-        end = code_end(comment.start);
+fn parts_its_neighbours(outline: &Outline, symbol: &Symbol, mut start: usize) -> bool {
+    while let Some((_, comment)) = piece_before(outline, start).filter(|(part, _)| part.is_comment()) {
+        start = comment.start;
     }
     // Among members, a brace ends a method. Among statements, it may end a value.
     let closers: &[u8] = if symbol.parent.is_some() { b";{,}" } else { b";" };
-    outline.text[..end].last().is_some_and(|last| !closers.contains(last))
-        && outline.language.runs_on_at(next_code(outline, symbol.span.end))
+    outline.text[..start].trim_ascii_end().last().is_some_and(|last| !closers.contains(last))
+        && runs_on_at(outline, symbol.span.end)
 }
 
-/// The first byte from `offset` on that is neither white space nor comment, or else 0.
-fn next_code(outline: &Outline, mut offset: usize) -> u8 {
+/// Whether the first code from `offset` on would continue a statement that has no `;`.
+fn runs_on_at(outline: &Outline, mut offset: usize) -> bool {
     loop {
         offset = skip(outline.text, offset, |byte| byte.is_ascii_whitespace());
         match outline.comment_around(offset) {
             Some(comment) => offset = comment.end,
-            None => return outline.text.get(offset).copied().unwrap_or(0),
+            None => return outline.text.get(offset).is_some_and(|first| outline.language.run_ons.contains(first)),
         }
     }
 }

@@ -27,7 +27,6 @@ fn is_future_import(statement: &Stmt) -> bool {
 
 #[derive(Clone, Copy, Default)]
 struct Context {
-    in_class: bool,
     in_function: bool,
     /// How many functions and classes it is in.
     depth: usize,
@@ -91,11 +90,11 @@ impl CompilerRules {
 
 impl<'a> Visitor<'a> for CompilerRules {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
-        let Context { in_class, in_function, depth, in_loop, forbids_await } = self.context;
+        let Context { in_function, depth, in_loop, forbids_await } = self.context;
         match statement {
             Stmt::FunctionDef(function) => return self.visit_function(function),
             Stmt::ClassDef(class) => {
-                let context = Context { in_class: true, depth: depth + 1, ..Context::default() };
+                let context = Context { depth: depth + 1, ..Context::default() };
                 return self.within(context, |rules| rules.visit_body(&class.body));
             }
             Stmt::For(node) => {
@@ -119,9 +118,7 @@ impl<'a> Visitor<'a> for CompilerRules {
             Stmt::ImportFrom(node) if is_future_import(statement) => {
                 self.report(node.range(), "from", "`from __future__` must come before all other code");
             }
-            Stmt::ImportFrom(node)
-                if (in_function || in_class) && node.names.iter().any(|alias| &alias.name == "*") =>
-            {
+            Stmt::ImportFrom(node) if depth > 0 && node.names.iter().any(|alias| &alias.name == "*") => {
                 self.report(node.range(), "from", "`import *` belongs at the top level");
             }
             Stmt::Try(node) => {
