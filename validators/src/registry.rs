@@ -59,6 +59,8 @@ pub(crate) struct Language {
     /// Programs that a shebang may name, without their version.
     pub interpreters: &'static [&'static str],
     pub scan: fn(&Source) -> Scan,
+    /// A quick look that spares `scan` a text in which it would find nothing. False says nothing.
+    pub is_surely_valid: fn(&str) -> bool,
     /// The most stack that one token can cost an optimised build; 0 if nothing recurses.
     pub stack_per_token: usize,
     /// The largest text to parse. A parser that builds a tree takes many times that in memory.
@@ -96,6 +98,7 @@ impl Language {
             file_names: &[],
             interpreters: &[],
             scan,
+            is_surely_valid: |_| false,
             stack_per_token: 0,
             // Offsets are kept in 32 bits.
             max_bytes: 1 << 30,

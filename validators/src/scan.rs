@@ -157,6 +157,9 @@ pub(crate) fn run(language: &Language, subject: &Subject, text: &Text, budget: u
         return Scan::stopped_by(Problem::error(Code::TooLarge, 0..0, message));
     }
     let parse = |text: &str| {
+        if (language.is_surely_valid)(text) {
+            return Scan::default();
+        }
         let scan = || (language.scan)(&Source::new(subject, text, budget));
         stack::guard(text.as_bytes(), language.stack_per_token, scan).unwrap_or_else(Scan::stopped_by)
     };

@@ -3,8 +3,10 @@
 //! Invariant: the syntax of every Python 3 release passes. So that a wrong indent cannot slip by,
 //! statements that the compiler allows only in a function or a loop are held to that too.
 
+mod context;
 mod rules;
 mod scope;
+mod skim;
 
 use ruff_python_parser::{Mode, ParseOptions, parse_unchecked};
 
@@ -23,6 +25,7 @@ pub(super) static PYTHON: Language = Language {
     max_bytes: 64 << 20,
     declares_other_encoding,
     disguise,
+    is_surely_valid: skim::is_surely_valid,
     templating: Templating::Rare,
     ..Language::new("python", |source| recover::scan(source, &PATCHES, parse))
 };

@@ -4,6 +4,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Arguments, Expr, Identifier, Parameters, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
+use super::context::Context;
 use super::scope;
 use crate::Problem;
 use crate::keys::{OpenKeys, fingerprint};
@@ -23,16 +24,6 @@ pub(super) fn problems(text: &str, module: &[Stmt]) -> Vec<Problem> {
 fn is_future_import(statement: &Stmt) -> bool {
     let import = statement.as_import_from_stmt().filter(|import| import.level == 0);
     import.is_some_and(|import| import.module.as_deref() == Some("__future__"))
-}
-
-#[derive(Clone, Copy, Default)]
-struct Context {
-    in_function: bool,
-    /// How many functions and classes it is in.
-    depth: usize,
-    in_loop: bool,
-    /// Top-level `await` is left alone, since notebooks and some runtimes allow it.
-    forbids_await: bool,
 }
 
 #[derive(Default)]
@@ -71,11 +62,9 @@ impl CompilerRules {
     fn visit_function(&mut self, function: &StmtFunctionDef) {
         function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
         self.visit_parameters(&function.parameters);
-        let (depth, forbids_await) = (self.context.depth + 1, !function.is_async);
+
         let outer = std::mem::take(&mut self.has_declaration);
-        self.within(Context { in_function: true, depth, forbids_await, ..Context::default() }, |rules| {
-            rules.visit_body(&function.body)
-        });
+        self.within(self.context.function(function.is_async), |rules| rules.visit_body(&function.body));
         if std::mem::replace(&mut self.has_declaration, outer) {
             self.problems.extend(scope::late_declarations(function));
         }
@@ -83,7 +72,7 @@ impl CompilerRules {
 
     fn visit_loop(&mut self, header: &Expr, body: &[Stmt], otherwise: &[Stmt]) {
         self.visit_expr(header);
-        self.within(Context { in_loop: true, ..self.context }, |rules| rules.visit_body(body));
+        self.within(self.context.looping(), |rules| rules.visit_body(body));
         self.visit_body(otherwise);
     }
 }
@@ -93,10 +82,7 @@ impl<'a> Visitor<'a> for CompilerRules {
         let Context { in_function, depth, in_loop, forbids_await } = self.context;
         match statement {
             Stmt::FunctionDef(function) => return self.visit_function(function),
-            Stmt::ClassDef(class) => {
-                let context = Context { depth: depth + 1, ..Context::default() };
-                return self.within(context, |rules| rules.visit_body(&class.body));
-            }
+            Stmt::ClassDef(class) => return self.within(self.context.class(), |rules| rules.visit_body(&class.body)),
             Stmt::For(node) => {
                 self.require(!(node.is_async && forbids_await), node.range(), "async for", "an async function");
                 return self.visit_loop(&node.iter, &node.body, &node.orelse);

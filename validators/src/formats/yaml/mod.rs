@@ -32,6 +32,7 @@ pub(super) static YAML: Language = Language {
         "Chart.lock", "yarn.lock",
     ],
     disguise,
+    is_surely_valid: skim::is_surely_valid,
     parses_conflict_markers: true,
     fixes: |source| tabs::fixes(source.text).unwrap_or_default(),
     ..Language::new("yaml", scan)
@@ -124,9 +125,7 @@ struct Collection {
 
 fn parse(text: &str) -> Attempt {
     let mut attempt = Attempt::default();
-    if skim::is_surely_valid(text) {
-        return attempt;
-    }
+
     let mut open: Vec<Collection> = Vec::new();
     let mut keys = OpenKeys::default();
     let close = |collection: Collection, keys: &mut OpenKeys, problems: &mut Vec<Problem>| {
