@@ -20,7 +20,7 @@ const MAX_RECURSIVE_NESTING: usize = 1024;
 
 /// The largest stack to ask for, and the one to settle for under a cap on address space.
 const STACK_LIMITS: [usize; 2] = [1 << 30, 32 << 20];
-/// Room for the frames that do not repeat, and for parsers that limit their own depth.
+/// Room for the frames that do not repeat.
 const BASE_STACK_BYTES: usize = 256 << 10;
 /// Unoptimised frames are this much larger.
 const BUILD_FACTOR: usize = if cfg!(debug_assertions) { 10 } else { 1 };
@@ -36,6 +36,10 @@ pub fn with_stack_for<T: Send>(text: &[u8], job: impl FnOnce() -> T + Send) -> R
 }
 
 pub(crate) fn guard<T>(text: &[u8], stack_per_token: usize, job: impl FnOnce() -> T) -> Result<T, Problem> {
+    // Even to ask how much stack is left takes a look at `/proc`.
+    if stack_per_token == 0 {
+        return catch_quietly(job).ok_or_else(Problem::parser_failed);
+    }
     let mut job = Some(job);
     for limit in STACK_LIMITS {
         let needed = BUILD_FACTOR * BASE_STACK_BYTES + stack_for(text, BUILD_FACTOR * stack_per_token, limit)?;
@@ -49,9 +53,6 @@ pub(crate) fn guard<T>(text: &[u8], stack_per_token: usize, job: impl FnOnce() -
 }
 
 fn stack_for(text: &[u8], per_token: usize, limit: usize) -> Result<usize, Problem> {
-    if per_token == 0 {
-        return Ok(0);
-    }
     let (tokens, nesting) = measure(text);
     let bound = tokens.saturating_mul(per_token);
     if bound > limit || nesting > MAX_RECURSIVE_NESTING / 2 {
