@@ -9,13 +9,21 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// Less work than this is done on the calling thread, which spares most commands the start of a pool.
 const WORTH_A_POOL_ITEMS: usize = 4;
 const WORTH_A_POOL_BYTES: usize = 128 << 10;
+const HEAP_STEP_BYTES: usize = 4 << 20;
 
 /// Large stacks spare the parsers one of their own for each file. They are only address space, but
 /// a sandbox may limit that, or threads altogether.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let roomy = ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES).build();
-    roomy.or_else(|_| ThreadPoolBuilder::new().build()).ok()
+    let builder = || ThreadPoolBuilder::new().start_handler(|_| widen_heap());
+    builder().stack_size(WORKER_STACK_BYTES).build().or_else(|_| builder().build()).ok()
 });
+
+/// The GNU allocator makes a system call for each file that a thread holds, and hands the memory
+/// back after each batch, until it has seen a larger block freed. The first block here teaches it
+/// that size, and the second grows this thread's heap by it. Neither is ever touched.
+pub fn widen_heap() {
+    (0..2).for_each(|_| drop(std::hint::black_box(Vec::<u8>::with_capacity(HEAP_STEP_BYTES))));
+}
 
 /// `job` of each item, in the order of the items.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {

@@ -35,6 +35,7 @@ struct Server {
 /// Serves `tools` until standard input ends. Project checks run commands, so a request may name
 /// them only if `allow_checks`.
 pub fn serve(workspace: Workspace, tools: &[Tool], allow_checks: bool) -> Result<()> {
+    crate::parallel::widen_heap();
     let workspace = workspace.through("mcp").for_agent(allow_checks);
     let checks = allow_checks.then(|| workspace.check_names());
     let caller = Arc::new(Mutex::new(Caller::new(workspace)));
