@@ -141,7 +141,12 @@ impl Transaction<'_, '_> {
             let attributes = change.like.and_then(|like| files.facts[like].attributes.as_ref());
             let staged = stage(root, &record.staged_path(position), &change.content, attributes, change.executable)?;
             let Some(Staged { file, has_owner }) = staged else { return Ok((None, true)) };
-            let unsynced = (!is_covered(&file)?).then_some(file).inspect(|file| platform::start_sync(file, 0));
+            // A sync of the whole disk writes many files sooner, but is slow to begin.
+            let is_covered = is_covered(&file)?;
+            if !is_covered || changes.len() <= SYNCED_TOGETHER {
+                platform::start_sync(&file, 0);
+            }
+            let unsynced = (!is_covered).then_some(file);
             io::Result::Ok((unsynced, has_owner))
         };
         let mut have_owners = Vec::new();
