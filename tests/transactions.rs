@@ -193,6 +193,18 @@ fn a_retry_does_not_use_line_numbers_on_a_file_that_has_changed() {
 }
 
 #[test]
+fn a_retry_does_not_overwrite_a_file_that_has_changed() {
+    let sandbox = Sandbox::new([("w.txt", "old\n"), ("n.txt", "1\n")]);
+    let edits =
+        json!([{ "path": "w.txt", "action": "write", "new_text": "x".repeat(500) }, replace("n.txt", "zzz", "y")]);
+    let retry =
+        json!({ "retry": sandbox.apply(edits).exits(1).json()["retry_id"], "edits": [{ "index": 1, "drop": true }] });
+    sandbox.write("w.txt", "saved since\n");
+    assert_eq!(sandbox.run("apply --json -", retry.to_string()).exits(1).json()["rejected"][0]["code"], "stale");
+    assert_eq!(sandbox.read("w.txt"), "saved since\n");
+}
+
+#[test]
 fn a_small_or_partly_saved_batch_gets_no_retry() {
     let sandbox = Sandbox::new([("n.txt", "a\n")]);
     assert_eq!(sandbox.apply(json!([replace("n.txt", "zzz", "b")])).json().get("retry_id"), None);

@@ -123,8 +123,9 @@ fn operation(name: &str, mut f: Fields, inherited_path: Option<&str>, inherited:
     Ok(Operation { path, action, controls })
 }
 
-/// Python's `\1` and `\g<name>` as `${1}` and `${name}`, and its `\\` as one backslash.
+/// Python's `\1` and `\g<name>` as `${1}` and `${name}`, and its usual escapes as what they stand for.
 fn dollar_groups(mut rest: &str) -> String {
+    const ESCAPES: [(char, char); 3] = [('\\', '\\'), ('n', '\n'), ('t', '\t')];
     let mut template = String::new();
     while let Some((literal, after)) = rest.split_once('\\') {
         let digits = after.bytes().take(2).take_while(u8::is_ascii_digit).count();
@@ -132,8 +133,10 @@ fn dollar_groups(mut rest: &str) -> String {
             after.strip_prefix("g<").and_then(|named| named.split_once('>')).unwrap_or(after.split_at(digits));
         template += literal;
         if name.is_empty() {
-            template.push('\\');
-            rest = after.strip_prefix('\\').unwrap_or(after);
+            let escape = ESCAPES.iter().find_map(|&(letter, meant)| Some((meant, after.strip_prefix(letter)?)));
+            let (meant, after) = escape.unwrap_or(('\\', after));
+            template.push(meant);
+            rest = after;
         } else {
             // A lone `$` before the group is text, and must not pair with the group's own.
             if (template.len() - template.trim_end_matches('$').len()) % 2 == 1 {

@@ -21,6 +21,7 @@ mod sightings;
 mod source;
 mod tally;
 mod task;
+mod ties;
 mod vet;
 mod watch;
 

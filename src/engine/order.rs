@@ -12,6 +12,7 @@ use super::edited::{Edited, Placed};
 use super::ledger::Ledger;
 use super::resolve::{Found, Miss, Resolver, Setting};
 use super::task::{Kind, Task};
+use super::ties;
 use super::watch::Watch;
 use crate::matcher::{Texts, has_line_numbers};
 use crate::model::{Action, Code, Controls, MatchPolicy, Order, Refusal};
@@ -26,6 +27,9 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     let order = setting.vetted.request.order;
     let mut as_read = Resolver::new(setting, view, texts, true);
     let mut snapshots: Vec<_> = tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
+    if order != Order::Sequential && tasks.len() > 1 {
+        ties::bind_lead_ins(view, tasks, &mut snapshots);
+    }
     let is_doubtful = |&position: &usize| match (order, &snapshots[position]) {
         (Order::Snapshot, _) => false,
         (Order::Auto, Ok(found)) => found.rung > MatchPolicy::Exact || tasks[position].controls.changes_every_match(),

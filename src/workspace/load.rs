@@ -76,6 +76,9 @@ impl Workspace {
         if path.ends_with('/') {
             return Err(Refusal::new(Code::NotAFile, "the path names a folder; name a file in it"));
         }
+        if path.starts_with("~/") && !self.root.base().join("~").exists() {
+            return Err(Refusal::new(Code::OutsideRoot, "`~` is not expanded; use a path under the root"));
+        }
         let (mut symlinks, mut is_alias_protected) = (Vec::new(), false);
         let path = self.root.trace(path.as_ref(), follow, |symlink, rest| {
             let alias: Vec<_> = symlink.iter().chain(rest).map(|name| name.to_string_lossy()).collect();

@@ -47,18 +47,21 @@ impl Workspace {
     // The refusal is the answer, so it does not fail for want of a place to keep it.
     pub(super) fn keep_for_retry(&self, state: &State, mut request: Request) -> Option<String> {
         serde_json::to_vec(&request).ok().filter(|sent| sent.len() > RETRY_BYTES)?;
-        self.pin_line_numbers(&mut request);
+        self.pin_unguarded(&mut request);
         state.keep_for_retry(&serde_json::to_vec(&Kept { base: self.root.base().to_owned(), request }).ok()?).ok()
     }
 
-    /// Bare line numbers mean nothing in a file that has changed by the time of the retry.
-    fn pin_line_numbers(&self, request: &mut Request) {
-        use Action::{DeleteLines, InsertLines, ReplaceLines};
+    /// If a file has changed by the time of the retry, bare line numbers mean nothing in it, and to
+    /// overwrite or delete it would lose that change.
+    fn pin_unguarded(&self, request: &mut Request) {
+        use Action::{Delete, DeleteLines, InsertLines, ReplaceLines, Write};
         let mut digests = HashMap::new();
         for operation in request.edits.iter_mut().filter(|operation| operation.controls.expect_sha256.is_none()) {
             if let InsertLines { old_text: None, .. }
             | ReplaceLines { old_text: None, .. }
-            | DeleteLines { old_text: None, .. } = operation.action
+            | DeleteLines { old_text: None, .. }
+            | Write { .. }
+            | Delete { old_text: None } = operation.action
             {
                 let digest = || Some(sha256(&self.root.read_as_typed(&operation.path).ok()?));
                 operation.controls.expect_sha256 = digests.entry(operation.path.clone()).or_insert_with(digest).clone();

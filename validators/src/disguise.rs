@@ -35,7 +35,7 @@ enum Entry {
     Rewrite,
     /// Its brackets must pair up.
     BalancedBrackets(&'static Lexicon),
-    /// The edit must write a directive.
+    /// The edit must write a directive, or leave a text whose directives render to one that parses.
     AnyDirective,
     /// The edit must write a directive, all must be whole, and what they render must parse.
     SoundDirectives,
@@ -61,6 +61,7 @@ impl Disguise {
     pub fn may_follow(&self, gate: &Gate, edit: &Edit) -> bool {
         let text = edit.new.as_str();
         let is_edited = |range| !change::within(edit.changes, &range).is_empty();
+        let parses = |text: String| gate.glance(&Text::new(text.as_bytes())).first_syntax_problem().is_none();
         match self.entry {
             Entry::Never => false,
             Entry::Rewrite => {
@@ -71,10 +72,14 @@ impl Disguise {
                 let flaws = |text| brackets::survey(text, lexicon, usize::MAX).flaws();
                 flaws(text) <= flaws(edit.old.as_str())
             }
-            Entry::AnyDirective => Template::read(text).extents().any(is_edited),
+            Entry::AnyDirective => {
+                let template = Template::read(text);
+                template.extents().any(is_edited)
+                    || template.extents().next().is_some() && template.renderings().any(parses)
+            }
             Entry::SoundDirectives => {
                 let template = Template::read(text);
-                let parses = |text: String| gate.glance(&Text::new(text.as_bytes())).first_syntax_problem().is_none();
+
                 // Writing `${NAME}` into a plain file is more often a hope than a template.
                 let is_directive = |extent: &Range<usize>| !text[extent.start..].starts_with("${");
                 template.is_balanced()
@@ -199,11 +204,13 @@ fn as_template(gate: &Gate, text: &str, scan: &Scan) -> Option<Disguise> {
     is_template.then_some(Disguise { reason: "a template", entry: Entry::SoundDirectives })
 }
 
-/// Ansible parses YAML before it expands anything, so there a bare `{{ x }}` is a mistake.
+/// Ansible and GitHub parse YAML before they expand anything, so there a bare `{{ x }}` is a mistake.
 fn has_quoted_expressions(subject: &Subject, text: &str) -> bool {
+    let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
     is_under(subject.path, &["tasks", "handlers", "playbooks", "group_vars", "host_vars"])
-        || text.lines().any(|line| line.starts_with("- hosts:") || line.starts_with("  hosts:"))
-            && text.contains("tasks:")
+        || subject.path.starts_with(".github/workflows/")
+        || has_line("- hosts:")
+        || has_line("  hosts:") && text.contains("tasks:")
 }
 
 fn template_by_path(subject: &Subject) -> Option<&'static str> {

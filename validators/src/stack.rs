@@ -20,7 +20,7 @@ const MAX_RECURSIVE_NESTING: usize = 1024;
 
 /// The largest stack to ask for, and the one to settle for under a cap on address space.
 const STACK_LIMITS: [usize; 2] = [1 << 30, 32 << 20];
-/// Room for the frames that do not repeat.
+/// Room for the frames that do not repeat, and for parsers that limit their own depth.
 const BASE_STACK_BYTES: usize = 256 << 10;
 /// Unoptimised frames are this much larger.
 const BUILD_FACTOR: usize = if cfg!(debug_assertions) { 10 } else { 1 };
@@ -33,6 +33,11 @@ const DEFAULT_STACK_PER_TOKEN: usize = 2048;
 /// text that is too deep, or an `unreadable` one if `job` panics.
 pub fn with_stack_for<T: Send>(text: &[u8], job: impl FnOnce() -> T + Send) -> Result<T, Problem> {
     guard(text, DEFAULT_STACK_PER_TOKEN, job)
+}
+
+/// Runs a parser that limits its own depth.
+pub(crate) fn with_base_stack<T>(job: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(BUILD_FACTOR * BASE_STACK_BYTES, BUILD_FACTOR * BASE_STACK_BYTES, job)
 }
 
 pub(crate) fn guard<T>(text: &[u8], stack_per_token: usize, job: impl FnOnce() -> T) -> Result<T, Problem> {

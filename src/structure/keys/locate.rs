@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::path::{Form, KeyPath, Step, describe, spell_key};
 use crate::model::{Code, Refusal};
-use crate::structure::document::{Document, Id, Kind};
+use crate::structure::document::{Document, Id, Kind, Syntax};
 use crate::structure::wording::{listed, nearest, pick, quoted};
 
 /// So many of a map's keys show how they are written.
@@ -30,7 +30,14 @@ pub struct Located<'p> {
 }
 
 pub fn locate<'p>(document: &Document, path: &'p KeyPath) -> Located<'p> {
-    let roots = document.roots.iter().copied().filter(|&root| !document.is_vacant(root));
+    locate_under(document, filled_roots(document), path)
+}
+
+fn filled_roots(document: &Document) -> impl Iterator<Item = Id> {
+    document.roots.iter().copied().filter(|&root| !document.is_vacant(root))
+}
+
+fn locate_under<'p>(document: &Document, roots: impl Iterator<Item = Id>, path: &'p KeyPath) -> Located<'p> {
     let mut places: Vec<Place> = roots.map(|node| Place { node, detour: None }).collect();
     if places.is_empty() {
         places.push(Place { node: document.roots[0], detour: None });
@@ -113,6 +120,22 @@ impl Located<'_> {
         pick(&self.places, occurrence, subject, |place| (document.line_of(place.written()), None)).copied()
     }
 
+    /// With one place there is nothing to pick, so `occurrence: 1` may mean the first document.
+    pub fn refuse_earlier_document(&self, document: &Document) -> Result<(), Refusal> {
+        let ([only], Some(first)) = (&*self.places, filled_roots(document).next()) else { return Ok(()) };
+        let is_elsewhere = document.ancestry(only.written()).last() != Some(first);
+        if !is_elsewhere || locate_under(document, [first].into_iter(), self.path).followed() + 1 < self.followed() {
+            return Ok(());
+        }
+        let line = document.line_of(only.written());
+        let message = format!(
+            "`occurrence` counts the places of {}, not documents, and the only one is at line {line}; \
+             leave it out to set that one, or use `old_text` for another document",
+            self.path.written
+        );
+        Err(Refusal::new(Code::Ambiguous, message).at([line]))
+    }
+
     /// The node of `place`, unless it belongs to an anchor elsewhere.
     pub fn direct(&self, document: &Document, place: Place) -> Result<Id, Refusal> {
         let Some((source, left)) = place.detour else { return Ok(place.node) };
@@ -180,14 +203,17 @@ impl Located<'_> {
     }
 
     /// The missing part of the path as one key, if that is how the keys of `map` are written: one
-    /// starts as it does, or most have dots.
+    /// starts as it does, most have dots, or they name packages, as `socket.io` does.
     pub fn likely_dotted_key(&self, document: &Document, map: Id) -> Option<String> {
         let bare = self.missing.iter().take_while(|step| step.form == Form::Bare);
         let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();
         let first = names.first().filter(|_| names.len() > 1)?;
         let keys = document[map].children.iter().take(SAMPLED_KEYS).filter_map(|&id| document[id].key.as_deref());
         let heads: Vec<_> = keys.clone().filter_map(|key| Some(key.split_once('.')?.0)).collect();
-        (heads.contains(first) || heads.len() > 1.max(keys.count() / 2)).then(|| names.join("."))
+        let lists_packages = matches!(document.syntax, Syntax::Json)
+            && document[map].key.as_deref().is_some_and(|key| key.ends_with("ependencies"))
+            && document[map].children.first().is_some_and(|&id| document[id].quote().is_some());
+        (heads.contains(first) || heads.len() > keys.count() / 2 || lists_packages).then(|| names.join("."))
     }
 }
 

@@ -112,6 +112,9 @@ impl Draft {
     ) -> Result<Resolved, Refusal> {
         let located = self.recent.locate(document, path);
         let place = located.choose(document, occurrence)?;
+        if occurrence.is_some() {
+            located.refuse_earlier_document(document)?;
+        }
         let id = self.unclaimed(document, &located, place)?;
         let action = match located.missing {
             [] if document.holds(id, value, !self.aliases_changed) => {
@@ -170,10 +173,10 @@ impl Draft {
             let roster = self.rosters.get(&list).filter(|_| document[list].is_list())?;
             (0..document[list].children.len()).find(|&at| roster.removed.on_from(at) != at)
         };
-        let is_removed = |id: Id| self.first_live(document[id].parent, document[id].position) != document[id].position;
+
         let has_moved = |id: Id| {
             let first = document[id].parent.and_then(first_removed);
-            first.is_some_and(|first| first < document[id].position) && !is_removed(id)
+            first.is_some_and(|first| first <= document[id].position)
         };
         let indexes_past_a_removal =
             located.missing.first().is_some_and(|step| step.name != "-") && first_removed(id).is_some();
@@ -181,7 +184,7 @@ impl Draft {
         if indexes_past_a_removal || document.ancestry(id).any(has_moved) {
             let message = format!(
                 "{key} builds on an earlier operation, and a removal before it shifts its index; \
-                 put the removal last"
+                 put the removal last, or use `order: \"sequential\"`"
             );
             return Refusal::new(Code::Conflict, message).at([document.line_of(id)]);
         }
@@ -204,12 +207,18 @@ impl Draft {
         };
         if let Some(key) = located.dotted_key(document, id).or_else(|| located.likely_dotted_key(document, id)) {
             return refuse(format!(
-                "the file has keys with such dots in them; write that part as {}, or use a JSON \
+                "the keys there may have such dots in them; write that part as {}, or use a JSON \
                  Pointer to make nested keys",
                 quoted(&spell_key(&key))
             ));
         }
+        if id == document.roots[0] && first.form == Form::Bare && first.name == "$" && !rest.is_empty() {
+            return refuse("a key path starts at its first key, with no `$.`".into());
+        }
         match &document[id].kind {
+            Kind::Map(_) if document.text[document[id].value.clone()].starts_with("{{") => {
+                refuse(format!("{} is a template's directive; use `old_text`", describe(document, id)))
+            }
             Kind::Null => Ok(Action::Replace(nested(located.path, located.missing, value)?)),
             Kind::Map(_) if first.form != Form::Index => {
                 Ok(Action::Add(Some(&first.name), nested(located.path, rest, value)?))

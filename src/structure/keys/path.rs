@@ -38,7 +38,7 @@ impl Step {
 
     /// Whether a missing parent of this step is a list.
     pub fn implies_list(&self) -> bool {
-        self.form == Form::Index || (self.form == Form::Pointer && self.index(0) == Some(0))
+        self.form == Form::Index || self.index(0) == Some(0)
     }
 }
 

@@ -13,6 +13,13 @@ use crate::structure::lines::{skip, skip_back};
 /// A comment with one of these is about the whole file.
 const FILE_MARKS: [&str; 6] = ["Copyright", "SPDX-", "Licensed ", "@license", "@ts-nocheck", "@flow"];
 
+/// A comment with one of these stands on its own, whatever is below it.
+#[rustfmt::skip]
+const OWN_MARKS: [&str; 10] = [
+    "@typedef", "@callback", "@fileoverview", "@jest-environment", "@vitest-environment", "#region", "#endregion",
+    "# endregion", "# %%", "# ///",
+];
+
 pub struct Lead {
     pub pieces: Vec<(Part, Range<usize>)>,
     /// Where the definition proper starts.
@@ -27,12 +34,12 @@ impl Lead {
         let (mut next, mut is_attached, mut without_comments) = (start, true, start);
         while let Some((part, span)) = piece_before(outline, next) {
             is_attached &= lines.number(next) <= lines.number(span.end) + 1;
+            let has_any = |marks: &[&str]| marks.iter().any(|mark| outline.text[span.clone()].contains_str(mark));
             match part {
                 Part::Decorator | Part::Export => (start, is_attached) = (span.start, true),
                 Part::Notice => break,
-                _ if FILE_MARKS.iter().any(|mark| outline.text[span.clone()].contains_str(mark)) => {
-                    return Self::starting_at(outline, without_comments);
-                }
+                _ if has_any(&OWN_MARKS) => break,
+                _ if has_any(&FILE_MARKS) => return Self::starting_at(outline, without_comments),
                 _ if is_attached && lines.is_first(span.start) => start = span.start,
                 _ => is_attached = false,
             }
@@ -60,10 +67,6 @@ impl Lead {
 
     pub fn start(&self) -> usize {
         self.pieces.first().map_or(self.core, |(_, span)| span.start)
-    }
-
-    pub fn count(&self, part: Part) -> usize {
-        self.pieces.iter().filter(|(other, _)| *other == part).count()
     }
 }
 

@@ -3,6 +3,7 @@
 //! Invariant: of what leads up to the old definition, each kind (comments, doc comments,
 //! decorators, `export`) stays unless the new text has that kind too.
 
+mod doubts;
 mod indent;
 mod languages;
 mod lead;
@@ -22,29 +23,33 @@ use super::lines::{is_blank, skip, skip_back};
 use super::wording::{pick, quoted};
 use crate::model::{Code, Refusal};
 use crate::text::Splice;
-use crate::text::words::splits_word;
 
 pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
     let symbol = choose(old, wanted, occurrence)?;
     let lead = Lead::of(old, symbol);
     let written = Written { outline: old, span: lead.core.min(symbol.span.end)..symbol.span.end };
-    if let Some(cause) = doubt(symbol, &written) {
-        let line = old.lines.number(symbol.span.start);
-        let message =
-            format!("where {} ends is unclear, since {cause}; use `replace_lines` or `old_text`", quoted(wanted));
-        return Err(Refusal::new(Code::Conflict, message).at([line]));
+    let refuse = |message: String| Refusal::new(Code::Conflict, message).at([old.lines.number(symbol.span.start)]);
+    if let Some(cause) = doubts::unclear_end(symbol, &written) {
+        return Err(refuse(format!(
+            "where {} ends is unclear, since {cause}; use `replace_lines` or `old_text`",
+            quoted(wanted)
+        )));
     }
     let new_text = new_text.replace("\r\n", "\n");
     let new_text = new_text.trim_end();
     if new_text.is_empty() && parts_its_neighbours(old, symbol, lead.start()) {
-        let message =
-            format!("without {}, the statement above it would run on; end that with `;` first", quoted(wanted));
-        return Err(Refusal::new(Code::Conflict, message).at([old.lines.number(symbol.span.start)]));
+        return Err(refuse(format!(
+            "without {}, the statement above it would run on; end that with `;` first",
+            quoted(wanted)
+        )));
     }
     let (splice, note) = if new_text.is_empty() {
         (Splice::new(deletion(old, lead.start()..symbol.span.end), ""), None)
     } else {
-        in_context(old.language, new_text, |new, span| rewrite(symbol, &lead, &written, new, span))?
+        in_context(old.language, new_text, |new, span| match doubts::misfit(old, symbol, new, &span) {
+            Some(message) => Err(refuse(message)),
+            None => Ok(rewrite(symbol, &lead, &written, new, span)),
+        })??
     };
     let changes = old.text[splice.range.clone()] != splice.text;
     Ok(Resolved { splices: changes.then_some(splice).into_iter().collect(), note })
@@ -63,16 +68,6 @@ fn choose<'o>(old: &'o Outline, wanted: &str, occurrence: Option<usize>) -> Resu
     };
     let subject = || format!("{} is defined", quoted(wanted));
     Ok(&old.symbols[*pick(&found, occurrence, subject, describe)?])
-}
-
-/// Why the parser may be wrong about where `symbol` ends.
-fn doubt(symbol: &Symbol, written: &Written) -> Option<&'static str> {
-    if symbol.role == Role::Element {
-        let has_children = written.outline.text[symbol.span.clone()].iter().skip(1).any(|&byte| byte == b'<');
-        return (symbol.is_unclosed && has_children).then_some("it has no end tag");
-    }
-    // The grammars reject some valid code, so an error alone is no reason to refuse.
-    (written.outline.has_errors && !written.is_well_framed()).then_some("the file does not parse around it")
 }
 
 /// Parses `text` in the first context where it has no error, or else alone, and hands `then` the
@@ -140,22 +135,8 @@ fn rewrite<'t>(
 
     let start = touched.first().map_or(old.span.start, |(_, piece)| piece.start);
     let end = ending(old, new.comment_around(span.end - 1), new, &mut text);
-    let note = surprise(symbol, old, (old_lead, &new_lead), &text);
+    let note = doubts::loss(symbol, old, old_lead, new, &new_lead, &text);
     (Splice::new(start..end, text), note)
-}
-
-/// What the new `text` loses that its sender may not have meant to.
-fn surprise(symbol: &Symbol, old: &Written, leads: (&Lead, &Lead), text: &[u8]) -> Option<String> {
-    let (before, after) = (leads.0.count(Part::Decorator), leads.1.count(Part::Decorator));
-    if 0 < after && after < before {
-        return Some(format!("its {before} decorators were replaced by the {after} sent"));
-    }
-    let name = symbol.name.trim_start_matches('#').as_bytes();
-    let has_name = |text: &[u8]| {
-        memchr::memmem::find_iter(text, name).any(|at| !splits_word(text, at) && !splits_word(text, at + name.len()))
-    };
-    let is_lost = has_name(&old.outline.text[old.span.clone()]) && !has_name(text);
-    is_lost.then(|| format!("{} is no longer defined there", quoted(&symbol.name)))
 }
 
 /// Where the old text ends, once it includes a separator or a comment that `text` repeats.

@@ -18,6 +18,7 @@ use crate::problem::quote;
 use crate::registry::Language;
 use crate::repair::{ADD_COMMA, Fix, REQUOTE, Remedy};
 use crate::scan::{Scan, Source};
+use crate::stack::with_base_stack;
 use crate::{Problem, lines};
 
 /// The parser recurses into arrays and inline tables. Its usual readers allow less than this.
@@ -31,7 +32,7 @@ pub(super) static TOML: Language = Language {
         "mise.lock", "Gopkg.lock", ".cargo/config",
     ],
     fixes,
-    ..Language::new("toml", scan)
+    ..Language::new("toml", |source| with_base_stack(|| scan(source)))
 };
 
 fn range_of(span: Span) -> Range<usize> {

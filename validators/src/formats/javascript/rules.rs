@@ -17,7 +17,7 @@ use crate::problem::quote;
 pub(super) fn is_excused(diagnostic: &OxcDiagnostic, kind: SourceType) -> bool {
     match diagnostic.code.number.as_ref().and_then(|number| number.parse().ok()) {
         // Node wraps a CommonJS file in a function, so it may `return`.
-        Some(1108) => !kind.is_module(),
+        Some(1108) => !kind.is_module() && !kind.is_typescript(),
         // Published declarations break the rules of ambient contexts, which `skipLibCheck` waives.
         Some(1036 | 1038..=1040) => kind.is_typescript_definition(),
         // Early errors of JavaScript itself that have a number of the type checker's.

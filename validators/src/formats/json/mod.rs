@@ -73,6 +73,7 @@ pub(super) static JSONC: Language = Language {
         ".devcontainer/*.json", ".codesandbox/tasks.json", "keybindings.json", "coc-settings.json",
         "bundleconfig.json", "libman.json", "omnisharp.json", "host.json", "local.settings.json",
         "ocelot*.json", "azuredeploy*.json", "firestore.indexes.json", "opencode.json",
+        "database.rules.json", "zed/settings.json", "zed/keymap.json", "User/settings.json",
         ".eslintrc.json", "turbo.json", "tslint.json", "jest.config.json", ".jshintrc", ".jscsrc",
         ".ember-cli", ".gemini/settings.json", "tsconfig/*.json", "typescript-config/*.json",
     ],

@@ -1,7 +1,9 @@
 //! Finds Python that parses but does not compile.
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Arguments, Expr, Identifier, Parameters, Stmt, StmtFunctionDef};
+use ruff_python_ast::{
+    Arguments, Expr, ExprDictComp, ExprListComp, ExprSetComp, Identifier, Parameters, Stmt, StmtFunctionDef,
+};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::context::Context;
@@ -133,6 +135,13 @@ impl<'a> Visitor<'a> for CompilerRules {
             }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 self.require(in_function, expression.range(), "yield", "a function");
+            }
+            Expr::ListComp(ExprListComp { generators, .. })
+            | Expr::SetComp(ExprSetComp { generators, .. })
+            | Expr::DictComp(ExprDictComp { generators, .. }) => {
+                for clause in generators.iter().filter(|clause| clause.is_async) {
+                    self.require(!forbids_await, clause.range(), "async for", "an async function");
+                }
             }
             Expr::Await(node) => self.require(!forbids_await, node.range(), "await", "an async function"),
             _ => {}

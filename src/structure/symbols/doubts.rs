@@ -1,0 +1,105 @@
+//! What a new definition would do that its sender cannot have meant, or may not have.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::indent::Written;
+use super::lead::Lead;
+use super::outline::{Outline, Part, Role, Symbol};
+use crate::structure::wording::{listed, quoted};
+use crate::text::words::splits_word;
+
+/// Why the parser may be wrong about where `symbol` ends.
+pub fn unclear_end(symbol: &Symbol, written: &Written) -> Option<&'static str> {
+    if symbol.role == Role::Element {
+        let has_children = written.outline.text[symbol.span.clone()].iter().skip(1).any(|&byte| byte == b'<');
+        return (symbol.is_unclosed && has_children).then_some("it has no end tag");
+    }
+    // The grammars reject some valid code, so an error alone is no reason to refuse.
+    (written.outline.has_errors && !written.is_well_framed()).then_some("the file does not parse around it")
+}
+
+/// Why `span` of `new` is meant for another place than that of `symbol`.
+pub fn misfit(old: &Outline, symbol: &Symbol, new: &Outline, span: &Range<usize>) -> Option<String> {
+    let sent: Vec<_> = new.symbols.iter().filter(|other| other.span.start >= span.start).collect();
+    let (top, name) = (sent.first()?.parent, quoted(&symbol.name));
+    let is_block = |symbol: &Symbol| symbol.role == Role::Implementation;
+    let namesakes = || sent.iter().filter(|other| other.parent == top && other.name == symbol.name);
+    let own = namesakes().find(|other| is_block(other) == is_block(symbol));
+    if own.is_none() {
+        if let Some(label) = namesakes().find_map(|block| block.labels.first()) {
+            return Some(format!("{name} is the type, and new_text is a block of it; name that as {}", quoted(label)));
+        }
+        let owner = symbol.parent.map(|parent| &old.symbols[parent].name);
+        if owner.is_some_and(|owner| sent.iter().any(|other| other.parent == top && other.name == *owner)) {
+            return Some(format!("new_text is what holds {name}; send {name} alone, or name what holds it"));
+        }
+    }
+    let is_inside = |outer: &Symbol, inner: &Symbol| outer.span.contains(&inner.span.start);
+    // Overloads and accessors share a name, and so do Python's `_` handlers.
+    let is_extra = |other: &&&Symbol| {
+        other.role == Role::Definition
+            && ![&symbol.name, "_"].contains(&other.name.as_str())
+            && !own.is_some_and(|own| is_inside(own, other))
+    };
+    let extras: HashSet<_> = sent.iter().filter(is_extra).filter_map(|other| new.path_below(top, other)).collect();
+    let others = if extras.is_empty() { &[][..] } else { &old.symbols };
+    let twin = others.iter().find(|other| {
+        !is_inside(symbol, other) && old.path_below(symbol.parent, other).is_some_and(|path| extras.contains(&path))
+    })?;
+    let (twin, line) = (quoted(&twin.name), old.lines.number(twin.span.start));
+    Some(format!("new_text also defines {twin}, which is at line {line}; replace each in an operation of its own"))
+}
+
+impl Outline<'_> {
+    /// The most exact names from `symbol` up to `owner`, if it is below that.
+    fn path_below<'s>(&'s self, owner: Option<usize>, mut symbol: &'s Symbol) -> Option<Vec<&'s str>> {
+        let mut path = Vec::new();
+        loop {
+            path.push(symbol.labels.first().unwrap_or(&symbol.name).as_str());
+            if symbol.parent == owner {
+                return Some(path);
+            }
+            symbol = &self.symbols[symbol.parent?];
+        }
+    }
+}
+
+/// What the new `text` loses, given what led up to the old definition and what leads up to the new.
+pub fn loss(
+    symbol: &Symbol,
+    old: &Written,
+    old_lead: &Lead,
+    new: &Outline,
+    new_lead: &Lead,
+    text: &[u8],
+) -> Option<String> {
+    let mut dropped = Vec::new();
+    for part in [Part::Decorator, Part::Export] {
+        let mut sent: Vec<_> = names(new, new_lead, part).collect();
+        let were_sent = !sent.is_empty();
+        for name in names(old.outline, old_lead, part).filter(|_| were_sent) {
+            match sent.iter().position(|other| *other == name) {
+                Some(twin) => drop(sent.swap_remove(twin)),
+                None => dropped.push(quoted(&name.to_str_lossy())),
+            }
+        }
+    }
+    if !dropped.is_empty() {
+        return Some(format!("what was sent above it took the place of {}", listed(dropped.into_iter())));
+    }
+    let name = symbol.name.trim_start_matches('#').as_bytes();
+    let has_name =
+        |text: &[u8]| text.find_iter(name).any(|at| !splits_word(text, at) && !splits_word(text, at + name.len()));
+    let is_lost = has_name(&old.outline.text[old.span.clone()]) && !has_name(text);
+    is_lost.then(|| format!("{} is no longer defined there", quoted(&symbol.name)))
+}
+
+/// Each `part` of `lead`, without its arguments.
+fn names<'t>(outline: &Outline<'t>, lead: &Lead, part: Part) -> impl Iterator<Item = &'t [u8]> {
+    let (text, pieces) = (outline.text, lead.pieces.iter().filter(move |(other, _)| *other == part));
+    pieces
+        .filter_map(move |(_, span)| Some(text[span.clone()].split(|byte| b"(=\n".contains(byte)).next()?.trim_ascii()))
+}
