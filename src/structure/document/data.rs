@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Number, Value};
 
-use super::{Document, Id, Kind, Quote, older_reading};
+use super::{Document, Id, Kind, Node, Quote, older_reading};
 
 /// How many bytes of values aliases may add to a document, with a node counted as `NODE_COST`.
 const ALIAS_ALLOWANCE: usize = 32 << 20;
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 600;
 impl Document<'_> {
     /// What is left to spend on [`Self::data`] at the start.
     pub fn allowance(&self) -> usize {
-        ALIAS_ALLOWANCE + 4 * (self.text.len() + self.nodes.len() * NODE_COST)
+        ALIAS_ALLOWANCE + 4 * (self.text.len() + self.nodes().len() * NODE_COST)
     }
 
     /// The value of `id`, with aliases and merges followed. A number that JSON lacks is null.
@@ -27,27 +27,28 @@ impl Document<'_> {
         let id = self.target(id);
         let mut spend = |cost| allowance.checked_sub(cost).map(|left| *allowance = left);
         spend(NODE_COST).filter(|()| depth < MAX_DEPTH)?;
-        Some(match &self[id].kind {
-            Kind::Null | Kind::Alias(_) => Value::Null,
-            Kind::Bool(value) => Value::Bool(*value),
-            Kind::Number(text) => {
+        let Node { kind, text, .. } = self.node(id);
+        Some(match kind {
+            Kind::Null | Kind::Alias => Value::Null,
+            Kind::Bool(value) => Value::Bool(value),
+            Kind::Number => {
                 spend(text.len())?;
                 number(text).map_or(Value::Null, Value::Number)
             }
-            Kind::Date(text) => Value::from(*text),
-            Kind::String(text, _) => {
+            Kind::Date => Value::from(text),
+            Kind::String(_) => {
                 spend(text.len())?;
-                Value::from(&**text)
+                Value::from(text)
             }
             Kind::List(_) => {
-                let items = self[id].children.iter();
+                let items = self.node(id).children.iter();
                 items.map(|&item| self.expand(item, allowance, depth + 1)).collect::<Option<_>>()?
             }
             Kind::Map(_) => {
                 let mut map = Map::new();
                 for source in std::iter::once(id).chain(self.merged_maps(id)) {
-                    for &member in &self[source].children {
-                        let Some(key) = self[member].key.as_deref() else { continue };
+                    for &member in self.node(source).children {
+                        let Some(key) = self.node(member).key else { continue };
                         *allowance = allowance.checked_sub(key.len() + NODE_COST)?;
                         if !self.is_merge(member) && (source == id || !map.contains_key(key)) {
                             map.insert(key.to_owned(), self.expand(member, allowance, depth + 1)?);
@@ -63,18 +64,18 @@ impl Document<'_> {
     /// `follow_aliases`, and a map with merges never does.
     pub fn holds(&self, id: Id, value: &Value, follow_aliases: bool) -> bool {
         let id = if follow_aliases { self.target(id) } else { id };
-        let children = &self[id].children;
+        let Node { kind, text: old, children, .. } = self.node(id);
         let holds = |id, value| self.holds(id, value, follow_aliases);
-        match (&self[id].kind, value) {
+        match (kind, value) {
             (Kind::Null, Value::Null) => true,
-            (Kind::Bool(old), Value::Bool(new)) => old == new,
-            (Kind::Number(old), Value::Number(new)) => {
+            (Kind::Bool(old), Value::Bool(new)) => old == *new,
+            (Kind::Number, Value::Number(new)) => {
                 let has_radix = old.starts_with('0') && old[1..].starts_with(char::is_alphanumeric);
                 !has_radix && number(old).as_ref() == Some(new)
             }
-            (Kind::Date(old), Value::String(new)) => old == new,
-            (Kind::String(old, quote), Value::String(new)) => {
-                let is_bare = *quote == Quote::Plain && !self.tags.contains_key(&id);
+            (Kind::Date, Value::String(new)) => old == new,
+            (Kind::String(quote), Value::String(new)) => {
+                let is_bare = quote == Quote::Plain && !self.tags.contains_key(&id);
                 old == new && !(is_bare && older_reading(old).is_some())
             }
             (Kind::List(_), Value::Array(items)) => {

@@ -5,20 +5,21 @@
 
 mod data;
 mod json;
+mod node;
+mod store;
 mod toml;
 mod yaml;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::{Index, Range};
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub use self::data::number;
+pub use self::node::{Id, Kind, Layout, Node, Quote};
+use self::store::Store;
 pub use self::yaml::{Reading, older_reading};
 use super::lines::{self, Lines};
 use crate::model::{Code, Refusal};
-
-pub type Id = usize;
 
 /// A map with more members than this is searched through an index.
 const SCANNED_MEMBERS: usize = 16;
@@ -44,105 +45,6 @@ impl Syntax {
     }
 }
 
-/// How a map or a list is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
-    /// Between brackets, with commas.
-    Flow,
-    /// YAML: a map of one member with no braces, as in `[a: 1]`.
-    Pair,
-    /// YAML: by indentation.
-    Block,
-    /// TOML: the root, a table under its own `[header]`, or a list of `[[headers]]`.
-    Section,
-    /// TOML: a table that only the headers of its children name.
-    Implicit,
-    /// TOML: a table that only dotted keys name.
-    Dotted,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quote {
-    Plain,
-    Single,
-    Double,
-    TripleSingle,
-    TripleDouble,
-    /// A YAML block scalar. A `greedy` one takes the blank lines after it as content.
-    Block {
-        folded: bool,
-        greedy: bool,
-    },
-}
-
-#[derive(Debug)]
-pub enum Kind<'t> {
-    Null,
-    Bool(bool),
-    /// As it is written.
-    Number(Cow<'t, str>),
-    Date(&'t str),
-    String(Cow<'t, str>, Quote),
-    Map(Layout),
-    List(Layout),
-    Alias(Id),
-}
-
-pub struct Node<'t> {
-    pub kind: Kind<'t>,
-    pub parent: Option<Id>,
-    /// Its place among its parent's children.
-    pub position: usize,
-    /// `None` for an item, a root, and a member whose key is not a scalar.
-    pub key: Option<Cow<'t, str>>,
-    /// Where its key, dash or header starts, or else its value.
-    pub start: usize,
-    /// YAML: just past the `:` or `-` that leads to the value.
-    pub lead: Option<usize>,
-    /// Without anchor or tag. For a TOML section, from the end of its header to its last pair.
-    pub value: Range<usize>,
-    pub children: Vec<Id>,
-    by_key: OnceLock<Box<[Id]>>,
-}
-
-impl<'t> Node<'t> {
-    fn new(kind: Kind<'t>, start: usize, value: Range<usize>) -> Self {
-        let (children, by_key) = (Vec::new(), OnceLock::new());
-        Self { kind, parent: None, position: 0, key: None, start, lead: None, value, children, by_key }
-    }
-
-    pub fn layout(&self) -> Option<Layout> {
-        match self.kind {
-            Kind::Map(layout) | Kind::List(layout) => Some(layout),
-            _ => None,
-        }
-    }
-
-    pub fn is_map(&self) -> bool {
-        matches!(self.kind, Kind::Map(_))
-    }
-
-    pub fn is_list(&self) -> bool {
-        matches!(self.kind, Kind::List(_))
-    }
-
-    /// Whether it is a TOML table, or a list of them, that is spread over statements.
-    pub fn is_scattered(&self) -> bool {
-        matches!(self.layout(), Some(Layout::Section | Layout::Implicit | Layout::Dotted))
-    }
-
-    pub fn quote(&self) -> Option<Quote> {
-        match self.kind {
-            Kind::String(_, quote) => Some(quote),
-            _ => None,
-        }
-    }
-
-    pub fn span(&self) -> Range<usize> {
-        self.start..self.value.end
-    }
-}
-
 pub struct Anchor {
     /// Of `&name`.
     pub span: Range<usize>,
@@ -164,23 +66,19 @@ pub struct Document<'t> {
     pub lines: Lines<'t>,
     /// One for each document or line. A text with no value has a null root at its end.
     pub roots: Vec<Id>,
-    nodes: Vec<Node<'t>>,
+    nodes: Store<'t>,
     /// YAML: ids ascend with offsets, so the anchors inside a node are a range.
     pub anchors: BTreeMap<Id, Anchor>,
+    /// YAML: what each alias stands for.
+    targets: HashMap<Id, Id>,
     pub tags: HashMap<Id, Tag>,
     /// TOML: where the last section in or under a table ends.
     pub reach: HashMap<Id, usize>,
     /// TOML: the pairs of each inline table that has dotted keys.
     inline_pairs: HashMap<Id, Vec<Id>>,
     by_start: OnceLock<Vec<Id>>,
-}
-
-impl<'t> Index<Id> for Document<'t> {
-    type Output = Node<'t>;
-
-    fn index(&self, id: Id) -> &Node<'t> {
-        &self.nodes[id]
-    }
+    /// The members of large maps, in the order of their keys.
+    by_key: Mutex<HashMap<Id, Vec<Id>>>,
 }
 
 impl<'t> Document<'t> {
@@ -197,7 +95,9 @@ impl<'t> Document<'t> {
             text,
             lines: Lines::new(bytes),
             roots: Vec::new(),
-            nodes: Vec::new(),
+            nodes: Store::new(text),
+            targets: HashMap::new(),
+            by_key: Mutex::default(),
             anchors: BTreeMap::new(),
             tags: HashMap::new(),
             reach: HashMap::new(),
@@ -215,63 +115,70 @@ impl<'t> Document<'t> {
         if document.roots.is_empty() {
             document.add(None, None, Node::new(Kind::Null, text.len(), text.len()..text.len()));
         }
+        document.nodes.link();
         Ok(document)
     }
 
-    fn add(&mut self, parent: Option<Id>, key: Option<Cow<'t, str>>, node: Node<'t>) -> Id {
-        let id = self.nodes.len();
-        let siblings = match parent {
-            Some(parent) => &mut self.nodes[parent].children,
-            None => &mut self.roots,
-        };
-        let position = siblings.len();
-        siblings.push(id);
-        self.nodes.push(Node { parent, position, key, ..node });
+    fn add(&mut self, parent: Option<Id>, key: Option<&str>, node: Node) -> Id {
+        let id = self.nodes.push(&Node { parent, key, ..node });
+        self.roots.extend(parent.is_none().then_some(id));
         id
+    }
+
+    #[inline]
+    pub fn node(&self, id: Id) -> Node<'_> {
+        self.nodes.get(id)
+    }
+
+    /// Its place among its parent's children, or among the roots.
+    pub fn position(&self, id: Id) -> usize {
+        let siblings = self.node(id).parent.map_or(&self.roots[..], |parent| self.node(parent).children);
+        siblings.partition_point(|&other| other < id)
     }
 
     pub fn bytes(&self) -> &'t [u8] {
         self.text.as_bytes()
     }
 
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node<'t>> {
-        self.nodes.iter()
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
+        (0..self.nodes.len()).map(|id| self.node(id))
     }
 
     pub fn line_of(&self, id: Id) -> usize {
-        self.lines.number(self[id].start)
+        self.lines.number(self.node(id).start)
     }
 
     /// `id`, its parent, and so on to the root.
     pub fn ancestry(&self, id: Id) -> impl Iterator<Item = Id> {
-        std::iter::successors(Some(id), |&id| self[id].parent)
+        std::iter::successors(Some(id), |&id| self.node(id).parent)
     }
 
     /// Whether nothing at all is written for `id`, as in an empty document.
     pub fn is_vacant(&self, id: Id) -> bool {
-        matches!(self[id].kind, Kind::Null) && self[id].value.is_empty()
+        matches!(self.node(id).kind, Kind::Null) && self.node(id).value.is_empty()
     }
 
     /// The node itself, or what it is an alias of.
     pub fn target(&self, id: Id) -> Id {
-        if let Kind::Alias(target) = self[id].kind { target } else { id }
+        self.targets.get(&id).copied().unwrap_or(id)
     }
 
     /// What stands between the commas of a flow container, in order.
     pub fn entries(&self, container: Id) -> &[Id] {
-        self.inline_pairs.get(&container).unwrap_or(&self[container].children)
+        self.inline_pairs.get(&container).map_or(self.node(container).children, Vec::as_slice)
     }
 
     /// The members of `map` that are written with `key`: more than one if it is a duplicate.
     pub fn members_named(&self, map: Id, key: &str) -> Vec<Id> {
-        let (children, key_of) = (&self[map].children, |id: Id| self[id].key.as_deref());
+        let (children, key_of) = (self.node(map).children, |id: Id| self.node(id).key);
         if children.len() <= SCANNED_MEMBERS {
             return children.iter().copied().filter(|&id| key_of(id) == Some(key)).collect();
         }
-        let sorted = self[map].by_key.get_or_init(|| {
-            let mut sorted = children.clone();
+        let mut by_key = self.by_key.lock().unwrap_or_else(PoisonError::into_inner);
+        let sorted = by_key.entry(map).or_insert_with(|| {
+            let mut sorted = children.to_vec();
             sorted.sort_by_key(|&id| key_of(id));
-            sorted.into()
+            sorted
         });
         let first = sorted.partition_point(|&id| key_of(id) < Some(key));
         sorted[first..].iter().copied().take_while(|&id| key_of(id) == Some(key)).collect()
@@ -280,8 +187,8 @@ impl<'t> Document<'t> {
     /// Whether `id` is the value of a YAML merge key.
     pub fn is_merge(&self, id: Id) -> bool {
         self.syntax == Syntax::Yaml
-            && self[id].key.as_deref() == Some("<<")
-            && !matches!(self.bytes()[self[id].start], b'"' | b'\'')
+            && self.node(id).key == Some("<<")
+            && !matches!(self.bytes()[self.node(id).start], b'"' | b'\'')
     }
 
     /// The maps that are merged into `map`, directly or not, each once and the strongest first.
@@ -297,11 +204,11 @@ impl<'t> Document<'t> {
             if source == map || !seen.insert(source) {
                 continue;
             }
-            if self[source].is_map() {
+            if self.node(source).is_map() {
                 found.push(source);
                 pending.extend(merges(source));
             } else {
-                pending.extend(self[source].children.iter().rev());
+                pending.extend(self.node(source).children.iter().rev());
             }
         }
         found
@@ -322,9 +229,9 @@ impl<'t> Document<'t> {
     pub fn statements(&self, id: Id) -> Vec<Range<usize>> {
         let mut spans = Vec::new();
         let mut pending = vec![id];
-        while let Some(node) = pending.pop().map(|id| &self[id]) {
+        while let Some(node) = pending.pop().map(|id| self.node(id)) {
             if node.is_scattered() {
-                pending.extend(&node.children);
+                pending.extend(node.children);
             }
             if !node.is_scattered() || matches!(node.kind, Kind::Map(Layout::Section)) {
                 spans.push(node.span());
@@ -337,12 +244,12 @@ impl<'t> Document<'t> {
     pub fn node_at(&self, offset: usize) -> Option<Id> {
         let by_start = self.by_start.get_or_init(|| {
             let mut ids: Vec<Id> = (0..self.nodes.len()).collect();
-            ids.sort_by_key(|&id| self[id].start);
+            ids.sort_by_key(|&id| self.node(id).start);
             ids
         });
-        let after = by_start.partition_point(|&id| self[id].start <= offset);
+        let after = by_start.partition_point(|&id| self.node(id).start <= offset);
         let last = by_start[after.checked_sub(1)?];
-        self.ancestry(last).find(|&id| self.lines.widened(self[id].span()).contains(&offset))
+        self.ancestry(last).find(|&id| self.lines.widened(self.node(id).span()).contains(&offset))
     }
 
     /// The end of the comment that starts at `offset`, if one does.

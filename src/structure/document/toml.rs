@@ -5,9 +5,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ops::Range;
 
 use toml_parser::decoder::{Encoding, ScalarKind};
+use toml_parser::lexer::TokenKind;
 use toml_parser::parser::{Event, EventKind, RecursionGuard, parse_document};
 use toml_parser::{ParseError, Source};
 
@@ -18,15 +18,26 @@ const MAX_DEPTH: usize = 80;
 
 pub fn read(document: &mut Document) -> Result<(), Fault> {
     let source = Source::new(document.text);
-    let (mut events, mut error) = (Vec::<Event>::new(), None);
-    let mut receiver = RecursionGuard::new(&mut events, MAX_DEPTH as u32);
-    parse_document(&source.lex().into_vec(), &mut receiver, &mut error);
-    checked(error)?;
-
     let root = document.add(None, None, Node::new(Kind::Map(Layout::Section), 0, 0..0));
-    let tables = HashMap::new();
-    let mut reader = Reader { document, source, section: root, open: vec![], key: vec![], start: 0, tables };
-    events.into_iter().try_for_each(|event| reader.take(event))?;
+    let (open, key, tables, last_items) = Default::default();
+    let mut reader = Reader { document, source, section: root, open, key, start: 0, tables, last_items };
+    // A statement at a time, since its tokens and events take many times its size.
+    let (mut tokens, mut events, mut depth) = (Vec::new(), Vec::<Event>::new(), 0_usize);
+    for token in source.lex() {
+        tokens.push(token);
+        match token.kind() {
+            TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => depth += 1,
+            TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => depth = depth.saturating_sub(1),
+            kind if kind == TokenKind::Eof || kind == TokenKind::Newline && depth == 0 => {
+                let mut error = None;
+                parse_document(&tokens, &mut RecursionGuard::new(&mut events, MAX_DEPTH as u32), &mut error);
+                checked(error)?;
+                events.drain(..).try_for_each(|event| reader.take(event))?;
+                tokens.clear();
+            }
+            _ => {}
+        }
+    }
     reader.close_section();
     Ok(())
 }
@@ -47,6 +58,8 @@ struct Reader<'d, 't> {
     start: usize,
     /// The tables, and lists of them, that later statements may add to.
     tables: HashMap<(Id, Cow<'t, str>), Id>,
+    /// The last table so far of each such list.
+    last_items: HashMap<Id, Id>,
 }
 
 impl<'t> Reader<'_, 't> {
@@ -65,18 +78,18 @@ impl<'t> Reader<'_, 't> {
             EventKind::StdTableClose => self.header(span.end, false)?,
             EventKind::ArrayTableClose => self.header(span.end, true)?,
             EventKind::Scalar => {
-                let kind = match raw.decode_scalar(&mut decoded, &mut error) {
-                    ScalarKind::String => Kind::String(decoded, quote(event.encoding())),
-                    ScalarKind::Boolean(value) => Kind::Bool(value),
-                    ScalarKind::DateTime => Kind::Date(raw.as_str()),
-                    ScalarKind::Float | ScalarKind::Integer(_) => Kind::Number(raw.as_str().into()),
+                let (kind, text) = match raw.decode_scalar(&mut decoded, &mut error) {
+                    ScalarKind::String => (Kind::String(quote(event.encoding())), &*decoded),
+                    ScalarKind::Boolean(value) => (Kind::Bool(value), ""),
+                    ScalarKind::DateTime => (Kind::Date, raw.as_str()),
+                    ScalarKind::Float | ScalarKind::Integer(_) => (Kind::Number, raw.as_str()),
                 };
-                let id = self.value(kind, span.clone())?;
+                let id = self.value(Node { text, ..Node::new(kind, span.start, span.clone()) })?;
                 self.finish(id, span.end);
             }
             EventKind::InlineTableOpen | EventKind::ArrayOpen => {
                 let kind = if event.kind() == EventKind::ArrayOpen { Kind::List } else { Kind::Map };
-                let id = self.value(kind(Layout::Flow), span)?;
+                let id = self.value(Node::new(kind(Layout::Flow), span.start, span))?;
                 self.open.push(id);
             }
             EventKind::InlineTableClose | EventKind::ArrayClose => {
@@ -96,36 +109,39 @@ impl<'t> Reader<'_, 't> {
         let section = Node::new(Kind::Map(Layout::Section), self.start, end..end);
         let known = self.tables.get(&(parent, name.clone())).copied();
         self.section = if is_item {
-            let list = known.filter(|&id| self.document[id].is_list());
+            let list = known.filter(|&id| self.document.node(id).is_list());
             let list = list.unwrap_or_else(|| self.table(parent, name, Kind::List(Layout::Section)));
-            self.document.add(Some(list), None, section)
+            let item = self.document.add(Some(list), None, section);
+            self.last_items.insert(list, item);
+            item
         } else {
-            let implied = known.filter(|&id| self.document[id].layout() == Some(Layout::Implicit));
+            let implied = known.filter(|&id| self.document.node(id).layout() == Some(Layout::Implicit));
             let id = implied.unwrap_or_else(|| self.table(parent, name, Kind::Map(Layout::Section)));
-            let node = &mut self.document.nodes[id];
-            (node.kind, node.start, node.value) = (section.kind, section.start, section.value);
+            self.document.nodes.reshape(id, &section);
             id
         };
         Ok(())
     }
 
     fn close_section(&mut self) {
-        let end = self.document[self.section].value.end;
+        let end = self.document.node(self.section).value.end;
         let tables: Vec<Id> = self.document.ancestry(self.section).collect();
         self.document.reach.extend(tables.into_iter().map(|table| (table, end)));
     }
 
-    fn value(&mut self, kind: Kind<'t>, span: Range<usize>) -> Result<Id, Fault> {
+    fn value(&mut self, node: Node) -> Result<Id, Fault> {
         let container = self.open.last().copied().unwrap_or(self.section);
-        if self.document[container].is_list() {
-            return Ok(self.document.add(Some(container), None, Node::new(kind, span.start, span)));
+        if self.document.node(container).is_list() {
+            return Ok(self.document.add(Some(container), None, node));
         }
         if self.key.len() > 1 && !self.open.is_empty() {
             let Document { nodes, inline_pairs, .. } = &mut *self.document;
-            inline_pairs.entry(container).or_insert_with(|| nodes[container].children.clone());
+            inline_pairs.entry(container).or_insert_with(|| {
+                (container..nodes.len()).filter(|&id| nodes.get(id).parent == Some(container)).collect()
+            });
         }
         let (parent, name) = self.descend(container, Layout::Dotted)?;
-        let id = self.document.add(Some(parent), Some(name), Node::new(kind, self.start, span));
+        let id = self.document.add(Some(parent), Some(&name), Node { start: self.start, ..node });
         if let Some(pairs) = self.document.inline_pairs.get_mut(&container) {
             pairs.push(id);
         }
@@ -136,9 +152,8 @@ impl<'t> Reader<'_, 't> {
     fn finish(&mut self, mut id: Id, end: usize) {
         let container = self.open.last().copied().unwrap_or(self.section);
         loop {
-            let node = &mut self.document.nodes[id];
-            node.value.end = end;
-            match node.parent {
+            self.document.nodes.set_end(id, end);
+            match self.document.node(id).parent {
                 Some(parent) if id != container => id = parent,
                 _ => return,
             }
@@ -155,21 +170,19 @@ impl<'t> Reader<'_, 't> {
         for part in parts {
             table = match self.tables.get(&(table, part.clone())).copied() {
                 None => self.table(table, part, Kind::Map(layout)),
-                Some(id) if layout == Layout::Dotted && self.document[id].layout() != Some(layout) => {
+                Some(id) if layout == Layout::Dotted && self.document.node(id).layout() != Some(layout) => {
                     return Err(Fault(self.start));
                 }
-                Some(id) if self.document[id].is_list() => {
-                    *self.document[id].children.last().ok_or(Fault(self.start))?
-                }
+                Some(id) if self.document.node(id).is_list() => *self.last_items.get(&id).ok_or(Fault(self.start))?,
                 Some(id) => id,
             };
         }
         Ok((table, name))
     }
 
-    fn table(&mut self, parent: Id, name: Cow<'t, str>, kind: Kind<'t>) -> Id {
+    fn table(&mut self, parent: Id, name: Cow<'t, str>, kind: Kind) -> Id {
         let node = Node::new(kind, self.start, self.start..self.start);
-        let id = self.document.add(Some(parent), Some(name.clone()), node);
+        let id = self.document.add(Some(parent), Some(&name), node);
         self.tables.insert((parent, name), id);
         id
     }

@@ -48,11 +48,11 @@ impl<'t> Reader<'_, 't> {
                 self.cursor = range.end;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
-                let node = &mut self.document.nodes[self.open.pop()?.id];
-                if node.layout() == Some(Layout::Flow) {
+                let id = self.open.pop()?.id;
+                if self.document.node(id).layout() == Some(Layout::Flow) {
                     self.cursor = range.end;
                 }
-                node.value.end = self.cursor;
+                self.document.nodes.set_end(id, self.cursor);
             }
             event if event.is_node() => {
                 let tag = match event.tag() {
@@ -80,13 +80,15 @@ impl<'t> Reader<'_, 't> {
         let properties = anchor.iter().chain(tag.as_ref().map(|tag| &tag.span));
         self.cursor = properties.fold(self.cursor, |cursor, span| cursor.max(span.end));
         let anchor_id = event.anchor_id();
-        let (kind, value) = self.content(event, range, tag.as_ref())?;
+        let (kind, text, value) = self.content(&event, range, tag.as_ref())?;
         let opens = matches!(kind, Kind::Map(_) | Kind::List(_));
         self.cursor = value.end;
 
-        let node = Node { lead, ..Node::new(kind, start.min(value.start), value) };
+        let node = Node { lead, text, ..Node::new(kind, start.min(value.start), value) };
         let id = self.attach(node);
-        if let Kind::Alias(target) = self.document[id].kind {
+        if let Event::Alias { anchor_id, .. } = event {
+            let target = *self.anchored.get(&anchor_id)?;
+            self.document.targets.insert(id, target);
             self.document.anchors.get_mut(&target)?.aliases.push(id);
         }
         if let Some((span, number)) = anchor.zip(anchor_id) {
@@ -105,7 +107,7 @@ impl<'t> Reader<'_, 't> {
         let text = self.document.bytes();
         let mut at = self.document.next_token(self.cursor);
         let Some(open) = self.open.last() else { return Some((at, None)) };
-        let parent = &self.document[open.id];
+        let parent = self.document.node(open.id);
         let is_block = parent.layout() == Some(Layout::Block);
         let stands_alone = |at: usize| text.get(at + 1).is_none_or(u8::is_ascii_whitespace);
 
@@ -114,7 +116,7 @@ impl<'t> Reader<'_, 't> {
             if has_colon {
                 self.cursor = at + 1;
             }
-            return Some((self.document[key].start, has_colon.then_some(self.cursor)));
+            return Some((self.document.node(key).start, has_colon.then_some(self.cursor)));
         }
         if is_block && parent.is_list() {
             self.cursor = at + 1;
@@ -128,33 +130,40 @@ impl<'t> Reader<'_, 't> {
         Some((at, None))
     }
 
-    fn content(&self, event: Event<'t>, range: Range<usize>, tag: Option<&Tag>) -> Option<(Kind<'t>, Range<usize>)> {
+    /// A node's kind, text and place.
+    fn content<'e>(
+        &self,
+        event: &'e Event,
+        range: Range<usize>,
+        tag: Option<&Tag>,
+    ) -> Option<(Kind, &'e str, Range<usize>)> {
         let token = self.document.next_token(self.cursor);
-        let collection = |kind: fn(Layout) -> Kind<'t>, style| match style {
-            StructureStyle::Block => (kind(Layout::Block), token..token),
-            _ if !self.document.text[range.clone()].starts_with(['[', '{']) => (kind(Layout::Pair), token..token),
-            _ => (kind(Layout::Flow), range.clone()),
+        let collection = |kind: fn(Layout) -> Kind, style: &StructureStyle| match style {
+            StructureStyle::Block => (kind(Layout::Block), "", token..token),
+            _ if !self.document.text[range.clone()].starts_with(['[', '{']) => (kind(Layout::Pair), "", token..token),
+            _ => (kind(Layout::Flow), "", range.clone()),
         };
         Some(match event {
             Event::MappingStart { style, .. } => collection(Kind::Map, style),
             Event::SequenceStart { style, .. } => collection(Kind::List, style),
-            Event::Alias { anchor_id, .. } => (Kind::Alias(*self.anchored.get(&anchor_id)?), range),
+            Event::Alias { .. } => (Kind::Alias, "", range),
             Event::Scalar { value, style, .. } => {
+                let value = &**value;
                 let (value, quote, range) = match style {
                     ScalarStyle::SingleQuoted { .. } => (value, Quote::Single, range),
                     ScalarStyle::DoubleQuoted { .. } => (value, Quote::Double, range),
                     ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => {
-                        let (quote, end) = self.block_scalar(token, range.end, &value)?;
+                        let (quote, end) = self.block_scalar(token, range.end, value)?;
                         (value, quote, token..end)
                     }
-                    _ if range.is_empty() => ("".into(), Quote::Plain, self.cursor..self.cursor),
+                    _ if range.is_empty() => ("", Quote::Plain, self.cursor..self.cursor),
                     _ => (value, Quote::Plain, range),
                 };
                 let is_typed = match tag.map(|tag| tag.standard.as_deref()) {
                     Some(standard) => matches!(standard, Some("null" | "bool" | "int" | "float")),
                     None => quote == Quote::Plain,
                 };
-                (if is_typed { typed(value, quote) } else { Kind::String(value, quote) }, range)
+                (if is_typed { typed(value, quote) } else { Kind::String(quote) }, value, range)
             }
             _ => return None,
         })
@@ -179,40 +188,38 @@ impl<'t> Reader<'_, 't> {
     }
 
     /// Adds `node` to the open collection. A key gets a node too, for its anchor, but no parent.
-    fn attach(&mut self, node: Node<'t>) -> Id {
+    fn attach(&mut self, node: Node) -> Id {
         let Some(open) = self.open.last_mut() else { return self.document.add(None, None, node) };
-        if self.document[open.id].is_list() {
+        if self.document.node(open.id).is_list() {
             return self.document.add(Some(open.id), None, node);
         }
-        let Some(key) = open.key.take() else {
-            self.document.nodes.push(node);
-            return *open.key.insert(self.document.nodes.len() - 1);
-        };
-        let written = &self.document[self.document.target(key)];
-        let name = match &written.kind {
-            Kind::String(name, _) => Some(name.clone()),
+        let Some(key) = open.key.take() else { return *open.key.insert(self.document.nodes.push(&node)) };
+        let written = self.document.node(self.document.target(key));
+        let source = &self.document.text[written.value.clone()];
+        let name = match written.kind {
+            Kind::String(_) if written.text != source => Some(Cow::Owned(written.text.to_owned())),
             Kind::Map(_) | Kind::List(_) => None,
-            _ => Some(self.document.text[written.value.clone()].into()),
+            _ => Some(Cow::Borrowed(source)),
         };
         // A plain key needs its node no longer, and most keys are plain.
         let is_plain = name.is_some()
-            && !matches!(self.document[key].kind, Kind::Alias(_))
+            && self.document.node(key).kind != Kind::Alias
             && !self.document.anchors.contains_key(&key)
             && !self.document.tags.contains_key(&key);
         if is_plain {
             self.document.nodes.pop();
         }
-        self.document.add(Some(open.id), name, node)
+        self.document.add(Some(open.id), name.as_deref(), node)
     }
 }
 
-fn typed(value: Cow<str>, quote: Quote) -> Kind {
-    match &*value {
+fn typed(value: &str, quote: Quote) -> Kind {
+    match value {
         "" | "~" | "null" | "Null" | "NULL" => Kind::Null,
         "true" | "True" | "TRUE" => Kind::Bool(true),
         "false" | "False" | "FALSE" => Kind::Bool(false),
-        text if is_number(text) => Kind::Number(value),
-        _ => Kind::String(value, quote),
+        text if is_number(text) => Kind::Number,
+        _ => Kind::String(quote),
     }
 }
 

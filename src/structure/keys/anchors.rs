@@ -12,7 +12,7 @@ pub fn check(editor: &mut Editor, id: Id, action: &Action) -> Result<(), Stop> {
     if document.anchors.is_empty() {
         return Ok(());
     }
-    let node = &document[id];
+    let node = document.node(id);
     let lost = match action {
         Action::Add(..) => 0..0,
         Action::Replace(_) => node.value.clone(),
@@ -21,7 +21,7 @@ pub fn check(editor: &mut Editor, id: Id, action: &Action) -> Result<(), Stop> {
     // An anchored key has the id just before its value's.
     let inside = document.anchors.range(id.saturating_sub(1)..);
     for (&anchored, anchor) in inside.take_while(|&(&at, a)| at <= id || a.span.start < lost.end) {
-        let outside = |alias: &Id| !lost.contains(&document[*alias].value.start);
+        let outside = |alias: &Id| !lost.contains(&document.node(*alias).value.start);
         if lost.contains(&anchor.span.start)
             && let Some(users) = users(editor, anchored, outside)
         {

@@ -50,7 +50,7 @@ impl Spacing {
         let (text, entries) = (document.bytes(), document.entries(list));
         let is_spaced = |at: usize| (text[at + 1] != b'\n').then(|| is_blank(text[at + 1]));
         let comma = entries.first().filter(|_| entries.len() > 1).and_then(|&id| comma_of(document, id));
-        let inside = entries.first().and_then(|_| is_spaced(document[list].value.start));
+        let inside = entries.first().and_then(|_| is_spaced(document.node(list).value.start));
         Self {
             after_comma: comma.and_then(is_spaced).unwrap_or(self.after_comma),
             inside_brackets: inside.unwrap_or(self.inside_brackets),
@@ -71,7 +71,7 @@ fn space(wanted: bool) -> &'static str {
 }
 
 fn comma_of(document: &Document, entry: Id) -> Option<usize> {
-    let at = document.next_token(document[entry].value.end);
+    let at = document.next_token(document.node(entry).value.end);
     (document.bytes().get(at) == Some(&b',')).then_some(at)
 }
 

@@ -26,27 +26,31 @@ impl Habits {
     fn of(document: &Document) -> Self {
         let lines = &document.lines;
         let members = || document.nodes().filter(|node| node.key.is_some());
-        let unit = document
-            .nodes()
-            .filter(|node| lines.is_first(node.start))
-            .find_map(|node| lines.indent(node.start).strip_prefix(lines.indent(document[node.parent?].value.start)));
-        let colon = members().find_map(|node| colon_of(document, node)).unwrap_or(": ");
+        let unit = document.nodes().filter(|node| lines.is_first(node.start)).find_map(|node| {
+            lines.indent(node.start).strip_prefix(lines.indent(document.node(node.parent?).value.start))
+        });
+        let colon = members().find_map(|node| colon_of(document, &node)).unwrap_or(": ");
         let spacing = |is_kind: fn(&Node) -> bool| {
             let usual = Spacing { after_comma: colon.ends_with(' '), inside_brackets: false };
-            let seconds = document.nodes().filter(|node| node.position == 1);
-            let firsts = document.nodes().filter(|node| node.position == 0);
-            let mut containers = seconds.chain(firsts).filter_map(|node| node.parent);
-            let example = containers.find(|&id| is_kind(&document[id]) && lines.is_one_line(&document[id].value));
+            let holders = |place: usize| {
+                (0..).zip(document.nodes()).filter_map(move |(id, node)| {
+                    node.parent.filter(|&parent| document.node(parent).children.get(place) == Some(&id))
+                })
+            };
+            let mut containers = holders(1).chain(holders(0));
+            let example =
+                containers.find(|&id| is_kind(&document.node(id)) && lines.is_one_line(&document.node(id).value));
             example.map_or(usual, |id| usual.of(document, id))
         };
-        let is_scalar_list =
-            |node: &&Node| node.is_list() && node.children.first().is_some_and(|&id| document[id].layout().is_none());
+        let is_scalar_list = |node: &Node| {
+            node.is_list() && node.children.first().is_some_and(|&id| document.node(id).layout().is_none())
+        };
         let scalar_list = document.nodes().find(is_scalar_list);
         Self {
             unit: unit.unwrap_or("  ").to_owned(),
             colon: colon.to_owned(),
-            key_quote: members().next().map_or(Quote::Double, |node| key_quote(document, node)),
-            string_quote: document.nodes().find_map(Node::quote).unwrap_or(Quote::Double),
+            key_quote: members().next().map_or(Quote::Double, |node| key_quote(document, &node)),
+            string_quote: document.nodes().find_map(|node| node.quote()).unwrap_or(Quote::Double),
             list_spacing: spacing(|node| node.is_list()),
             map_spacing: spacing(|node| node.is_map()),
             scalar_lists_on_one_line: scalar_list.is_some_and(|list| lines.is_one_line(&list.value)),
@@ -58,11 +62,11 @@ impl Habits {
         let document = editor.document;
         let mut habits = editor.draft.json_habits.get_or_init(|| Self::of(document)).clone();
         let Some(id) = model else { return habits };
-        let node = &document[id];
+        let node = document.node(id);
         habits.string_quote = node.quote().unwrap_or(habits.string_quote);
         if node.key.is_some() {
-            habits.colon = colon_of(document, node).map_or(habits.colon, str::to_owned);
-            habits.key_quote = key_quote(document, node);
+            habits.colon = colon_of(document, &node).map_or(habits.colon, str::to_owned);
+            habits.key_quote = key_quote(document, &node);
         }
         if node.is_map() {
             habits.map_spacing = habits.map_spacing.of(document, id);
@@ -145,7 +149,7 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
     let lines = &document.lines;
     let may_spread = document.syntax == Syntax::Json
         && (lines.is_first(node.start) || !lines.is_one_line(&node.value))
-        && !is_kept_on_one_line(document, node, value);
+        && !is_kept_on_one_line(document, &node, value);
     let indent = may_spread.then(|| lines.indent(node.start));
     let text = Habits::like(editor, Some(id)).write(value, indent);
     editor.put(node.value.clone(), if document.is_vacant(id) { text + "\n" } else { text });
@@ -162,7 +166,7 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
 
     let model = editor.neighbours(id).find(|node| !node.children.is_empty() && node.is_list() == value.is_array());
     let spread = match model {
-        Some(model) if is_kept_on_one_line(document, model, value) => None,
+        Some(model) if is_kept_on_one_line(document, &model, value) => None,
         // As in `[{` … `}, {` … `}]`, where no entry starts a line.
         Some(model) => Some(indent.as_deref().unwrap_or(document.lines.indent(model.start))),
         None => indent.as_deref(),

@@ -80,11 +80,11 @@ impl Recent {
 
 fn follow(document: &Document, place: Place, step: &Step, found: &mut Vec<Place>) {
     let Place { node, detour } = place.entered(document);
-    let children = &document[node].children;
-    if document[node].is_list() {
+    let children = document.node(node).children;
+    if document.node(node).is_list() {
         let item = step.index(children.len()).and_then(|index| children.get(index));
         found.extend(item.map(|&node| Place { node, detour }));
-    } else if document[node].is_map() {
+    } else if document.node(node).is_map() {
         let members = document.members_named(node, &step.name);
         if members.is_empty()
             && let Some((member, source)) = document.inherited(node, &step.name)
@@ -141,8 +141,8 @@ impl Located<'_> {
         let Some((source, left)) = place.detour else { return Ok(place.node) };
         let anchor = document.ancestry(source).find_map(|id| document.anchor_name(id));
         let anchor = anchor.map_or("a map".to_owned(), |name| format!("anchor {}", quoted(name)));
-        let (way, alone) = match document[left].kind {
-            Kind::Alias(_) => ("an alias", "give a whole value to"),
+        let (way, alone) = match document.node(left).kind {
+            Kind::Alias => ("an alias", "give a whole value to"),
             _ => ("a merge", "add an override with `old_text` to"),
         };
         let line = document.line_of(source);
@@ -159,7 +159,7 @@ impl Located<'_> {
     /// Says what is there in place of the first missing step.
     pub fn not_found(&self, document: &Document) -> Refusal {
         let id = self.places[0].node;
-        let (node, name) = (&document[id], describe(document, id));
+        let (node, name) = (document.node(id), describe(document, id));
         let (code, there) = match node.kind {
             Kind::List(_) => {
                 let is_index = self.missing[0].index(0).is_some();
@@ -170,15 +170,15 @@ impl Located<'_> {
                 (if is_index { Code::OutOfRange } else { Code::NotFound }, format!("is {items}"))
             }
             Kind::Map(_) => (Code::NotFound, self.keys_there(document)),
-            _ => (Code::NotFound, format!("is {}, which has no keys", kind_name(&node.kind))),
+            _ => (Code::NotFound, format!("is {}, which has no keys", kind_name(node.kind))),
         };
         let message = format!("there is no {}: {name} {there}", self.path.written);
         Refusal::new(code, message).at([document.line_of(id)])
     }
 
     fn keys_there(&self, document: &Document) -> String {
-        let members = self.places.iter().flat_map(|place| &document[place.node].children);
-        let mut keys: Vec<&str> = members.filter_map(|&id| document[id].key.as_deref()).collect();
+        let members = self.places.iter().flat_map(|place| document.node(place.node).children);
+        let mut keys: Vec<&str> = members.filter_map(|&id| document.node(id).key).collect();
         let mut seen = HashSet::new();
         keys.retain(|key| seen.insert(*key));
         if keys.is_empty() {
@@ -208,24 +208,24 @@ impl Located<'_> {
         let bare = self.missing.iter().take_while(|step| step.form == Form::Bare);
         let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();
         let first = names.first().filter(|_| names.len() > 1)?;
-        let keys = document[map].children.iter().take(SAMPLED_KEYS).filter_map(|&id| document[id].key.as_deref());
+        let keys = document.node(map).children.iter().take(SAMPLED_KEYS).filter_map(|&id| document.node(id).key);
         let heads: Vec<_> = keys.clone().filter_map(|key| Some(key.split_once('.')?.0)).collect();
         let lists_packages = matches!(document.syntax, Syntax::Json)
-            && document[map].key.as_deref().is_some_and(|key| key.ends_with("ependencies"))
-            && document[map].children.first().is_some_and(|&id| document[id].quote().is_some());
+            && document.node(map).key.is_some_and(|key| key.ends_with("ependencies"))
+            && document.node(map).children.first().is_some_and(|&id| document.node(id).quote().is_some());
         (heads.contains(first) || heads.len() > keys.count() / 2 || lists_packages).then(|| names.join("."))
     }
 }
 
-pub fn kind_name(kind: &Kind) -> &'static str {
+pub fn kind_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Null => "null",
         Kind::Bool(_) => "a boolean",
-        Kind::Number(_) => "a number",
-        Kind::Date(_) => "a date",
-        Kind::String(..) => "a string",
+        Kind::Number => "a number",
+        Kind::Date => "a date",
+        Kind::String(_) => "a string",
         Kind::Map(_) => "a map",
         Kind::List(_) => "a list",
-        Kind::Alias(_) => "an alias",
+        Kind::Alias => "an alias",
     }
 }

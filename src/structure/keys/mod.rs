@@ -156,7 +156,7 @@ impl Draft {
     fn collides(&self, document: &Document, located: &Located, place: Place) -> bool {
         let id = place.written();
         let was_added = |step: &Step, roster: &Roster| match step.index(usize::MAX) {
-            Some(index) if document[id].is_list() => index < document[id].children.len() + roster.added,
+            Some(index) if document.node(id).is_list() => index < document.node(id).children.len() + roster.added,
             _ => roster.added_keys.contains(&step.name),
         };
         document.ancestry(id).any(|id| self.claimed.contains(&id))
@@ -170,13 +170,13 @@ impl Draft {
     /// its index to another item. That must not happen unnoticed.
     fn overlap(&self, document: &Document, located: &Located, id: Id) -> Refusal {
         let first_removed = |list: Id| {
-            let roster = self.rosters.get(&list).filter(|_| document[list].is_list())?;
-            (0..document[list].children.len()).find(|&at| roster.removed.on_from(at) != at)
+            let roster = self.rosters.get(&list).filter(|_| document.node(list).is_list())?;
+            (0..document.node(list).children.len()).find(|&at| roster.removed.on_from(at) != at)
         };
 
         let has_moved = |id: Id| {
-            let first = document[id].parent.and_then(first_removed);
-            first.is_some_and(|first| first <= document[id].position)
+            let first = document.node(id).parent.and_then(first_removed);
+            first.is_some_and(|first| first <= document.position(id))
         };
         let indexes_past_a_removal =
             located.missing.first().is_some_and(|step| step.name != "-") && first_removed(id).is_some();
@@ -215,8 +215,8 @@ impl Draft {
         if id == document.roots[0] && first.form == Form::Bare && first.name == "$" && !rest.is_empty() {
             return refuse("a key path starts at its first key, with no `$.`".into());
         }
-        match &document[id].kind {
-            Kind::Map(_) if document.text[document[id].value.clone()].starts_with("{{") => {
+        match document.node(id).kind {
+            Kind::Map(_) if document.text[document.node(id).value.clone()].starts_with("{{") => {
                 refuse(format!("{} is a template's directive; use `old_text`", describe(document, id)))
             }
             Kind::Null => Ok(Action::Replace(nested(located.path, located.missing, value)?)),
@@ -224,7 +224,7 @@ impl Draft {
                 Ok(Action::Add(Some(&first.name), nested(located.path, rest, value)?))
             }
             Kind::List(_) => {
-                let end = document[id].children.len() + self.added_to(id);
+                let end = document.node(id).children.len() + self.added_to(id);
                 if first.index(end) != Some(end) {
                     let mut refusal = located.not_found(document);
                     refusal.message += "; use `[-]` to append";
@@ -271,8 +271,8 @@ impl Draft {
         } else {
             self.claimed.insert(id);
         }
-        if let (Action::Remove, Some(parent)) = (action, document[id].parent) {
-            let position = document[id].position;
+        if let (Action::Remove, Some(parent)) = (action, document.node(id).parent) {
+            let position = document.position(id);
             self.rosters.entry(parent).or_default().removed.add(position..position + 1);
         }
         for id in document.ancestry(id) {
@@ -333,8 +333,8 @@ impl<'e, 't> Editor<'e, 't> {
         }
     }
 
-    fn node(&self, id: Id) -> &'e Node<'t> {
-        &self.document[id]
+    fn node(&self, id: Id) -> Node<'e> {
+        self.document.node(id)
     }
 
     /// A root stands for its own parent.
@@ -348,9 +348,9 @@ impl<'e, 't> Editor<'e, 't> {
     }
 
     /// The last few children of `container`, the last first.
-    fn neighbours(&self, container: Id) -> impl Iterator<Item = &'e Node<'t>> + use<'e, 't> {
+    fn neighbours(&self, container: Id) -> impl Iterator<Item = Node<'e>> + use<'e, 't> {
         let document = self.document;
-        document[container].children.iter().rev().take(NEIGHBOURS).map(|&id| &document[id])
+        document.node(container).children.iter().rev().take(NEIGHBOURS).map(|&id| document.node(id))
     }
 
     /// The last child of `container` before `position` that was not removed.
@@ -362,7 +362,7 @@ impl<'e, 't> Editor<'e, 't> {
 
     /// Whether every sibling that `id` had is removed.
     fn is_last_left(&self, id: Id) -> bool {
-        let (parent, position) = (self.parent(id), self.node(id).position);
+        let (parent, position) = (self.parent(id), self.document.position(id));
         self.live_before(parent, position).is_none()
             && self.draft.first_live(Some(parent), position + 1) == self.node(parent).children.len()
     }

@@ -143,11 +143,11 @@ pub fn spell(document: &Document, id: Id) -> Option<String> {
     let mut parent = ancestry.pop().filter(|top| document.roots.binary_search(top).is_ok())?;
     let mut path = String::new();
     for id in ancestry.into_iter().rev() {
-        if document[parent].is_list() {
-            path += &format!("[{}]", document[id].position);
+        if document.node(parent).is_list() {
+            path += &format!("[{}]", document.position(id));
         } else {
             path += if path.is_empty() { "" } else { "." };
-            path += &spell_key(document[id].key.as_deref()?);
+            path += &spell_key(document.node(id).key?);
         }
         parent = id;
     }

@@ -59,9 +59,9 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
     } else if let Some(name) = &node.key {
         let statements = editor.document.statements(id);
         let old_place = statements.first().map(|first| lines.start(first.start));
-        let stays = Form::of(node) == Form::Dotted || is_tabular(value);
+        let stays = Form::of(&node) == Form::Dotted || is_tabular(value);
         cut_statements(editor, id, statements, stays);
-        place(editor, editor.parent(id), name, value, Form::of(node), old_place.filter(|_| stays))?;
+        place(editor, editor.parent(id), name, value, Form::of(&node), old_place.filter(|_| stays))?;
     } else {
         return Err(only_tables(editor, editor.parent(id)));
     }
@@ -74,10 +74,10 @@ fn in_place_of(editor: &Editor, id: Id, value: &Value) -> String {
     let quote = node.quote().unwrap_or_else(|| neighbours_quote(editor, id));
     let first = node.children.first().map(|&first| editor.node(first));
     match (&node.kind, value) {
-        (Kind::Date(_), _) => dated(value, quote),
+        (Kind::Date, _) => dated(value, quote),
         (Kind::List(_), Value::Array(items)) if !items.is_empty() => {
-            let item = |item| item_like(first, item, quote);
-            match first.filter(|first| lines.is_first(first.start)) {
+            let item = |item| item_like(first.as_ref(), item, quote);
+            match first.as_ref().filter(|first| lines.is_first(first.start)) {
                 Some(first) => {
                     let line = |value| format!("{}{},\n", lines.indent(first.start), item(value));
                     format!("[\n{}{}]", items.iter().map(line).collect::<String>(), lines.indent(node.start))
@@ -95,7 +95,7 @@ fn in_place_of(editor: &Editor, id: Id, value: &Value) -> String {
 
 fn item_like(model: Option<&Node>, value: &Value, quote: Quote) -> String {
     match model.map(|model| &model.kind) {
-        Some(Kind::Date(_)) => dated(value, quote),
+        Some(Kind::Date) => dated(value, quote),
         _ => inline(value, quote),
     }
 }
@@ -114,7 +114,7 @@ pub fn add(editor: &mut Editor, id: Id, name: Option<&str>, value: &Value, makes
     let inline_table = inline_table_around(editor, id);
     if let Some(list) = (!node.is_scattered()).then_some(id).or(inline_table) {
         let quote = neighbours_quote(editor, id);
-        let text = item_like(editor.neighbours(id).next().filter(|_| name.is_none()), value, quote);
+        let text = item_like(editor.neighbours(id).next().filter(|_| name.is_none()).as_ref(), value, quote);
         let (entry, spacing) = match name {
             Some(name) => (format!("{} = {text}", under(dotted_path(editor, id), name)), TABLE_SPACING),
             None => (text, ARRAY_SPACING),
@@ -132,10 +132,10 @@ pub fn add(editor: &mut Editor, id: Id, name: Option<&str>, value: &Value, makes
         append_sections(editor, id, text);
         return Ok(());
     };
-    let is_table = |node: &&Node| node.is_map() || node.is_scattered();
+    let is_table = |node: &Node| node.is_map() || node.is_scattered();
     let form = match editor.neighbours(id).find(is_table) {
         _ if node.parent.is_none() => Form::Headed,
-        Some(neighbour) if Form::of(neighbour) != Form::Dotted || makes_parents => Form::of(neighbour),
+        Some(neighbour) if Form::of(&neighbour) != Form::Dotted || makes_parents => Form::of(&neighbour),
         None if makes_parents => Form::Headed,
         _ => Form::Inline,
     };
@@ -176,7 +176,7 @@ fn place(
         if editor.draft.headed.contains(&table) {
             return Err(Stop::Overlap);
         }
-        let at = above_comments(editor, editor.node(node.children[0]), table);
+        let at = above_comments(editor, &editor.node(node.children[0]), table);
         let header = if is_implicit { format!("[{}]\n", header_path(editor, table)) } else { String::new() };
         editor.insert_lines(at, format!("{header}{text}\n"), if is_implicit { depth } else { INNERMOST });
         editor.plan.headed = Some(table);
@@ -192,7 +192,7 @@ fn place(
 /// opens the file is about the file, and stays first.
 fn above_comments(editor: &Editor, first_child: &Node, table: Id) -> usize {
     let lines = &editor.document.lines;
-    let mut first = first_child;
+    let mut first = first_child.clone();
     let mut start = if editor.node(table).parent.is_some() { editor.node(table).start } else { first.start };
     // A header may come after those of its children.
     while let Some(child) = first.children.first().filter(|_| first.is_scattered()) {
@@ -247,11 +247,11 @@ pub fn remove(editor: &mut Editor, id: Id) -> Result<(), Stop> {
 
     let statements = editor.document.statements(id);
     let old_place = statements.first().map(|first| lines.start(first.start));
-    let stays = vanishes && parent.is_map() && is_headed(parent) == is_headed(editor.node(id));
+    let stays = vanishes && parent.is_map() && is_headed(&parent) == is_headed(&editor.node(id));
     cut_statements(editor, id, statements, stays);
-    if let Some(name) = parent.key.as_deref().filter(|_| vanishes) {
+    if let Some(name) = parent.key.filter(|_| vanishes) {
         let empty = if parent.is_list() { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
-        place(editor, editor.parent(parent_id), name, &empty, Form::of(parent), old_place.filter(|_| stays))?;
+        place(editor, editor.parent(parent_id), name, &empty, Form::of(&parent), old_place.filter(|_| stays))?;
     }
     Ok(())
 }
@@ -263,7 +263,7 @@ fn cut_statements(editor: &mut Editor, id: Id, statements: Vec<Range<usize>>, st
     let deleted = &editor.draft.ledger.deleted;
     for (index, statement) in statements.into_iter().enumerate() {
         let mut range = lines.whole(statement);
-        if is_headed(editor.node(id)) && !(stays && index == 0) {
+        if is_headed(&editor.node(id)) && !(stays && index == 0) {
             let mut below = deleted.on_from(range.end);
             let has_gap_below = below == text.len() || lines.content(below).is_empty();
             if deleted.back_from(range.start) == 0 {
@@ -309,7 +309,7 @@ fn only_pair(editor: &Editor, table: Id, id: Id) -> Result<Id, Stop> {
 }
 
 fn path_of(editor: &Editor, tables: impl Iterator<Item = Id>) -> String {
-    let mut keys: Vec<String> = tables.filter_map(|id| editor.node(id).key.as_deref().map(key)).collect();
+    let mut keys: Vec<String> = tables.filter_map(|id| editor.node(id).key.map(key)).collect();
     keys.reverse();
     keys.join(".")
 }
@@ -333,7 +333,7 @@ fn under(path: String, name: &str) -> String {
 fn sections<'t>(editor: &Editor<'_, 't>, table: Id) -> Sections<'t> {
     let document = editor.document;
     let last = editor.neighbours(table).find(|node| !is_headed(node));
-    let is_tight = last.filter(|pair| !pair.is_scattered()).is_some_and(|pair| {
+    let is_tight = last.as_ref().filter(|pair| !pair.is_scattered()).is_some_and(|pair| {
         skip_back(document.bytes(), pair.value.start, |byte| is_blank(byte) || byte == b'=') + 1 == pair.value.start
     });
     Sections {
@@ -346,7 +346,7 @@ fn sections<'t>(editor: &Editor<'_, 't>, table: Id) -> Sections<'t> {
 
 /// Single quotes if the last strings in `container` all have them.
 fn neighbours_quote(editor: &Editor, container: Id) -> Quote {
-    let mut quotes = editor.neighbours(container).filter_map(Node::quote).peekable();
+    let mut quotes = editor.neighbours(container).filter_map(|node| node.quote()).peekable();
     let is_single = quotes.peek().is_some() && quotes.all(|quote| quote == Quote::Single);
     if is_single { Quote::Single } else { Quote::Double }
 }

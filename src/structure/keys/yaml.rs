@@ -23,7 +23,7 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
     check_keys(editor, id, None, value)?;
     let node = editor.node(id);
     let stale_tag = stale_tag(editor, id, value);
-    let in_flow = node.parent.is_some_and(|parent| !is_block(editor.node(parent)));
+    let in_flow = node.parent.is_some_and(|parent| !is_block(&editor.node(parent)));
     let stays_flow = node.layout() == Some(Layout::Flow) && !node.children.is_empty();
     let properties_end = properties(editor, id).map(|span| span.end).max();
 
@@ -33,7 +33,7 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
         give_value(editor, id, value, in_flow)?;
     } else if in_flow || stays_flow {
         replace_inline(editor, id, value, in_flow);
-    } else if is_block(node) && is_collection(value) && node.is_list() == value.is_array() {
+    } else if is_block(&node) && is_collection(value) && node.is_list() == value.is_array() {
         let (lines, start) = (&editor.document.lines, node.value.start);
         let mut writer = writer(editor, node.value.end, lines.column(start) + 1);
         let text = writer.members(value, lines.column(start));
@@ -99,7 +99,7 @@ fn replace_block(editor: &mut Editor, id: Id, value: &Value, properties: &str, p
         (false, false) => Lead::DashAndProperties,
     };
     let text = writer.after(place, value, column, quote, content);
-    if !is_block(node) && !was_block_scalar && !is_collection(value) && !writer.is_open {
+    if !is_block(&node) && !was_block_scalar && !is_collection(value) && !writer.is_open {
         return false;
     }
 
@@ -112,7 +112,7 @@ fn replace_block(editor: &mut Editor, id: Id, value: &Value, properties: &str, p
         Quote::Block { .. } => {
             comment_after(skip(document.bytes(), node.value.start, |byte| !byte.is_ascii_whitespace()))
         }
-        _ if is_block(node) => None,
+        _ if is_block(&node) => None,
         _ => comment_after(node.value.end),
     };
     let comment = comment_after(properties_end.unwrap_or(lead)).or(beside_value).unwrap_or_default();
@@ -148,7 +148,7 @@ fn stale_tag(editor: &mut Editor, id: Id, value: &Value) -> Option<Range<usize>>
         (Some("int"), _, Value::Number(number)) => !number.as_str().contains(['.', 'e', 'E']),
         (Some("float"), _, Value::Number(number)) => number.as_str().contains(['.', 'e', 'E']),
         (Some("bool"), _, Value::Bool(_))
-        | (Some("str") | None, Kind::String(..), Value::String(_))
+        | (Some("str") | None, Kind::String(_), Value::String(_))
         | (Some("seq") | None, Kind::List(_), Value::Array(_))
         | (Some("map") | None, Kind::Map(_), Value::Object(_)) => true,
         _ => false,
@@ -213,7 +213,7 @@ pub fn add(editor: &mut Editor, id: Id, key: Option<&str>, value: &Value) -> Res
 
 fn becomes_block(editor: &Editor, id: Id, value: &Value) -> bool {
     let node = editor.node(id);
-    let is_in_block = node.parent.is_some_and(|parent| is_block(editor.node(parent)));
+    let is_in_block = node.parent.is_some_and(|parent| is_block(&editor.node(parent)));
     is_in_block
         && node.children.is_empty()
         && editor.draft.added_to(id) == 0
@@ -228,18 +228,18 @@ pub fn remove(editor: &mut Editor, id: Id) -> Result<(), Stop> {
         return commas::remove(editor, parent_id, id);
     }
     let own_lines = lines.whole(node.span());
-    let previous = editor.live_before(parent_id, node.position);
+    let previous = editor.live_before(parent_id, document.position(id));
     let shares_a_line = !lines.is_first(parent.value.start);
     let empty = if parent.is_list() { "[]" } else { "{}" };
 
     if editor.is_last_left(id) && editor.draft.added_to(parent_id) == 0 {
         let after_properties = properties(editor, parent_id).map(|span| span.end).max();
-        match after_properties.or(parent.lead).filter(|_| !shares_a_line && is_block(parent)) {
+        match after_properties.or(parent.lead).filter(|_| !shares_a_line && is_block(&parent)) {
             Some(lead) => {
                 editor.put(lead..lead, format!(" {empty}"));
                 editor.cut(own_lines);
             }
-            None if is_block(parent) => editor.put(node.start..lines.end(node.value.end), empty),
+            None if is_block(&parent) => editor.put(node.start..lines.end(node.value.end), empty),
             None => editor.put(node.span(), empty),
         }
         editor.plan.emptied = Some(parent_id);
@@ -323,7 +323,7 @@ fn writer(editor: &Editor, end: usize, content: usize) -> Writer {
 /// The quotes that the last strings in `container` all have, though one of them needs none.
 fn neighbours_quote(editor: &Editor, container: Id) -> Quote {
     let strings = editor.neighbours(container).filter_map(|node| match &node.kind {
-        Kind::String(text, quote) => Some((*quote, can_be_plain(text, false))),
+        Kind::String(quote) => Some((*quote, can_be_plain(node.text, false))),
         _ => None,
     });
     let strings: Vec<(Quote, bool)> = strings.collect();

@@ -21,7 +21,7 @@ pub struct Habits {
 impl Habits {
     pub fn of(document: &Document) -> Self {
         let indent = |is_kind: fn(&Node) -> bool| {
-            let nested = |node: &&Node| node.key.is_some() && node.layout() == Some(Layout::Block);
+            let nested = |node: &Node| node.key.is_some() && node.layout() == Some(Layout::Block);
             let node = document.nodes().filter(nested).find(|node| is_kind(node))?;
             document.lines.column(node.value.start).checked_sub(document.lines.column(node.start))
         };

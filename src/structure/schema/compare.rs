@@ -60,7 +60,7 @@ impl<'c, 't> Side<'c, 't> {
         let mut prints = Vec::new();
         for (index, Violation { node, route, rule, is_about_key, .. }) in self.checked.violations.iter().enumerate() {
             // One wrong scalar in the place of another is a new mistake.
-            let is_scalar = !is_about_key && document[document.target(*node)].layout().is_none();
+            let is_scalar = !is_about_key && document.node(document.target(*node)).layout().is_none();
             let mut hasher = DefaultHasher::new();
             (route, rule).hash(&mut hasher);
             match likeness {
@@ -78,9 +78,11 @@ impl<'c, 't> Side<'c, 't> {
     /// The index and the length of each list, or stream of documents, that a violation is in.
     fn lists(&self, index: usize) -> impl Iterator<Item = (usize, usize)> {
         let document = &self.checked.document;
-        document.ancestry(self.checked.violations[index].node).filter_map(|id| match document[id].parent {
-            None => Some((document[id].position, document.roots.len())),
-            Some(list) => document[list].is_list().then(|| (document[id].position, document[list].children.len())),
+        document.ancestry(self.checked.violations[index].node).filter_map(|id| match document.node(id).parent {
+            None => Some((document.position(id), document.roots.len())),
+            Some(list) => {
+                document.node(list).is_list().then(|| (document.position(id), document.node(list).children.len()))
+            }
         })
     }
 }
@@ -91,14 +93,14 @@ fn digest(document: &Document, id: Id, known: &mut HashMap<Id, u64>) -> u64 {
         return digest;
     }
     let mut hasher = DefaultHasher::new();
-    match &document[id].kind {
-        Kind::String(text, _) => text.hash(&mut hasher),
+    match document.node(id).kind {
+        Kind::String(_) => document.node(id).text.hash(&mut hasher),
         Kind::Map(_) | Kind::List(_) => {
-            for &child in &document[id].children {
-                (&document[child].key, digest(document, child, known)).hash(&mut hasher);
+            for &child in document.node(id).children {
+                (document.node(child).key, digest(document, child, known)).hash(&mut hasher);
             }
         }
-        _ => (0, &document.text[document[id].value.clone()]).hash(&mut hasher),
+        _ => (0, &document.text[document.node(id).value.clone()]).hash(&mut hasher),
     }
     *known.entry(id).or_insert(hasher.finish())
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::bundle::Bundle;
 use super::meter;
-use crate::structure::document::{Document, Id, Kind, Quote, Reading, number, older_reading};
+use crate::structure::document::{Document, Id, Kind, Node, Quote, Reading, number, older_reading};
 use crate::structure::keys::{describe, spell_key};
 use crate::structure::wording::{clipped, listed, nearest, quoted};
 
@@ -138,8 +138,8 @@ impl Explainer<'_, '_> {
                 LocationSegment::Property(name) => name.into_owned(),
                 LocationSegment::Index(index) => index.to_string(),
             };
-            spot.node = if self.document[parent].is_list() {
-                *self.document[parent].children.get(name.parse::<usize>().ok()?)?
+            spot.node = if self.document.node(parent).is_list() {
+                *self.document.node(parent).children.get(name.parse::<usize>().ok()?)?
             } else {
                 spot.route += &spell_key(&name);
                 self.member(parent, &name)?
@@ -157,18 +157,18 @@ impl Explainer<'_, '_> {
     }
 
     fn keys(&self, map: Id) -> impl Iterator<Item = &str> {
-        let members = self.document[self.document.target(map)].children.iter();
-        members.filter(|&&id| !self.document.is_merge(id)).filter_map(|&id| self.document[id].key.as_deref())
+        let members = self.document.node(self.document.target(map)).children.iter();
+        members.filter(|&&id| !self.document.is_merge(id)).filter_map(|&id| self.document.node(id).key)
     }
 
     fn is_opaque(&self, id: Id) -> bool {
         self.document.tags.get(&id).is_some_and(|tag| tag.standard.is_none())
-            || matches!(&self.document[id].kind, Kind::Number(text) if number(text).is_none())
+            || matches!(self.document.node(id), Node { kind: Kind::Number, text, .. } if number(text).is_none())
     }
 
     /// Whether a YAML 1.1 reader finds the type `wanted` where YAML 1.2 has a string.
     fn may_read_as(&self, id: Id, wanted: JsonType) -> bool {
-        let Kind::String(text, Quote::Plain) = &self.document[self.document.target(id)].kind else {
+        let Node { kind: Kind::String(Quote::Plain), text, .. } = self.document.node(self.document.target(id)) else {
             return false;
         };
         match older_reading(text) {

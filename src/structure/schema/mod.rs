@@ -127,8 +127,9 @@ impl Schema {
             }
         }
         // A fault in an anchored value is found once for each alias, and is one fault.
-        violations
-            .sort_by(|a, b| (document[a.node].start, a.node, &a.rule).cmp(&(document[b.node].start, b.node, &b.rule)));
+        violations.sort_by(|a, b| {
+            (document.node(a.node).start, a.node, &a.rule).cmp(&(document.node(b.node).start, b.node, &b.rule))
+        });
         violations.dedup_by(|a, b| a.node == b.node && a.rule == b.rule);
         Some(Checked { document, violations, is_complete })
     }
@@ -136,7 +137,7 @@ impl Schema {
 
 /// A scalar that is at fault, or else the first line of its key.
 fn marked(document: &Document, violation: &Violation) -> Range<usize> {
-    let node = &document[violation.node];
+    let node = document.node(violation.node);
     let is_scalar = node.layout().is_none() && !node.value.is_empty();
     let start = if is_scalar && !violation.is_about_key { node.value.start } else { node.start };
     start..document.lines.end(start).min(node.value.end).max(start)

@@ -5,7 +5,7 @@
 
 use memchr::memmem;
 
-use crate::structure::document::{Document, Kind, Syntax};
+use crate::structure::document::{Document, Syntax};
 
 /// The local path in an editor's comment directive, or else in a top-level `$schema`.
 pub fn schema_reference(format: &str, text: &[u8]) -> Option<String> {
@@ -48,10 +48,8 @@ fn directive<'t>(syntax: Syntax, before: &[u8], after: &'t [u8]) -> Option<&'t s
 
 fn top_level_key(syntax: Syntax, text: &[u8]) -> Option<String> {
     let document = Document::parse(syntax, text).ok()?;
-    match &document[document.members_named(document.roots[0], "$schema").pop()?].kind {
-        Kind::String(reference, _) if is_local(reference) => Some(reference.to_string()),
-        _ => None,
-    }
+    let node = document.node(document.members_named(document.roots[0], "$schema").pop()?);
+    (node.quote().is_some() && is_local(node.text)).then(|| node.text.to_owned())
 }
 
 /// Editors take `none` to mean no schema.
