@@ -79,6 +79,12 @@ fn too_many_operations() {
 }
 
 #[test]
+fn too_many_passes_over_a_large_file() {
+    let edit = json!({ "path": "a.txt", "old_text": "b", "new_text": "c", "match_policy": "bounded_levenshtein" });
+    refuses(&[("a.txt", &"a\n".repeat(8 << 20))], &request(vec![edit; 5000]), 1, &["too_large", "split the batch"]);
+}
+
+#[test]
 fn too_many_places() {
     let edit = json!({ "path": "a.txt", "old_text": "a", "new_text": "b", "replace_all": true });
     refuses(&[("a.txt", &"a\n".repeat(2_000_001))], &request([edit]), 1, &["too_large", "2000000"]);

@@ -256,9 +256,9 @@ fn sequential_line_operations_end_as_they_would_one_at_a_time() {
     for_seeds(120, |rng| {
         let before = lines(rng, 40);
         let (mut now, mut edits, mut line) = (before.clone(), Vec::new(), 20_usize);
-        let direction = rng.isize(-2..=2);
-        for tag in 0..10 {
-            line = line.saturating_add_signed(direction + rng.isize(-1..=1)).clamp(1, now.len() - 2);
+        let reach = rng.isize(1..30);
+        for tag in 0..15 {
+            line = line.saturating_add_signed(rng.isize(-reach..=reach)).clamp(1, now.len() - 2);
             let new: Vec<String> = (0..rng.usize(..3)).map(|n| format!("new {tag} {n}\n")).collect();
             let replaced = rng.usize(usize::from(new.is_empty())..3);
             edits.push(match replaced {
@@ -270,6 +270,67 @@ fn sequential_line_operations_end_as_they_would_one_at_a_time() {
         let sandbox = Sandbox::new([("f.txt", before.concat())]);
         sandbox.run("apply -", json!({ "path": "f.txt", "edits": edits, "order": "sequential" }).to_string()).exits(0);
         assert_eq!(sandbox.read("f.txt"), now.concat());
+    });
+}
+
+#[test]
+fn sequential_hunks_land_at_the_lines_that_they_state() {
+    for_seeds(60, |rng| {
+        let before = vec!["same\n".to_owned(); 40];
+        let (mut now, mut edits) = (before.clone(), Vec::new());
+        for tag in 0..15 {
+            let at = rng.usize(..now.len() - 1);
+            let new = [format!("new {tag}\n"), now[at].clone(), now[at + 1].clone()];
+            let mut edit = replace("f.txt", &now[at..at + 2].concat(), &new.concat());
+            edit["hunk"] = json!({ "line": at + 1 });
+            edits.push(edit);
+            now.splice(at..at + 2, new);
+        }
+        let sandbox = Sandbox::new([("f.txt", before.concat())]);
+        sandbox.run("apply -", json!({ "edits": edits, "order": "sequential" }).to_string()).exits(0);
+        assert_eq!(sandbox.read("f.txt"), now.concat());
+    });
+}
+
+/// A random `set` or `remove` that fits `data`, and is made in it too.
+fn edit_by_key(rng: &mut Rng, mut data: &mut Value, tag: usize) -> Value {
+    let (mut key, value) =
+        (String::new(), [json!(tag), json!({ "k": [tag] }), json!([{ "k": tag }, 0, 1])][rng.usize(..3)].clone());
+    loop {
+        let (index, name) = (rng.usize(..=data.as_array().map_or(0, Vec::len)), rng.choice(["a", "b", "k"]).unwrap());
+        key += &if data.is_array() { format!("/{index}") } else { format!("/{name}") };
+        let member = data.get(index).or(data.get(name));
+        if member.is_some_and(|member| member.is_array() || member.is_object()) && rng.u8(..5) > 0 {
+            data = if data.is_array() { &mut data[index] } else { &mut data[name] };
+            continue;
+        }
+        let (is_there, removes) = (member.is_some(), member.is_some() && rng.bool());
+        match data {
+            Value::Array(items) => {
+                drop(items.splice(index..index + usize::from(is_there), (!removes).then(|| value.clone())))
+            }
+            Value::Object(members) if removes => drop(members.shift_remove(name)),
+            _ => data[name] = value.clone(),
+        }
+        return if removes {
+            json!({ "action": "remove", "key": key })
+        } else {
+            json!({ "action": "set", "key": key, "value": value })
+        };
+    }
+}
+
+#[test]
+fn sequential_edits_by_key_end_as_they_would_one_at_a_time() {
+    for_seeds(150, |rng| {
+        let (path, mut data) =
+            (rng.choice(["f.json", "f.yaml"]).unwrap(), json!({ "a": ["p", "q", "r", "s"], "b": { "k": "t" } }));
+        let text = if path == "f.json" { format!("{data:#}\n") } else { serde_yaml::to_string(&data).unwrap() };
+        let edits: Vec<_> = (10..40).map(|tag| edit_by_key(rng, &mut data, tag)).collect();
+        let sandbox = Sandbox::new([(path, text)]);
+        sandbox.run("apply -", json!({ "path": path, "edits": edits, "order": "sequential" }).to_string()).exits(0);
+        // As text, so that the order of keys counts.
+        assert_eq!(serde_yaml::from_str::<Value>(&sandbox.read(path)).unwrap().to_string(), data.to_string());
     });
 }
 

@@ -113,8 +113,8 @@ fn hunks(format: &str, count: usize) -> Workload {
     Workload::patch(one("a.txt", samples::python(count.max(80))), patch)
 }
 
-fn sets(extension: &str, count: usize) -> Workload {
-    let ((text, items), path) = (sized(extension, MB), format!("a.{extension}"));
+fn sets(extension: &str, bytes: usize, count: usize) -> Workload {
+    let ((text, items), path) = (sized(extension, bytes), format!("a.{extension}"));
     let set = |n| json!({ "path": path, "action": "set", "key": format!("r{n}.weight"), "value": 0 });
     Workload::edits(one(&path, text), spread(count, items).map(set))
 }
@@ -188,7 +188,11 @@ pub fn catalogue() -> Catalogue {
             (1..=count).map(|n| json!({ "path": "a.txt", "action": "delete_lines", "line": n * 4 })).collect::<Vec<_>>()
         };
         add!("scale: {count} line operations", with(json!({ "edits": deletions() })));
-        add!("scale: {count} sequential line operations", sequential(deletions()));
+        add!("scale: {count} sequential line operations", {
+            let mut edits = deletions();
+            fastrand::Rng::with_seed(1).shuffle(&mut edits);
+            sequential(edits)
+        });
         add!(
             "scale: {count} misses",
             with(json!({ "edits": (0..count).map(|n| rename("a.txt", 9_000_000 + n)).collect::<Vec<_>>() })).refused()
@@ -256,9 +260,14 @@ pub fn catalogue() -> Catalogue {
         }
     }
     for extension in ["json", "yaml", "toml"] {
-        for count in [1, 1000] {
-            add!("structure: set x {count} in 1 MB of {extension}", sets(extension, count));
+        for (count, megabytes) in [(1, 1), (1000, 1), (1000, 10)] {
+            add!("structure: set x {count} in {megabytes} MB of {extension}", sets(extension, megabytes * MB, count));
         }
+        add!("structure: 10000 sets that build on earlier ones in 10 MB of {extension}", {
+            let (path, text) = (format!("a.{extension}"), sized(extension, 10 * MB).0);
+            let set = |n| json!({ "path": path, "action": "set", "key": format!("r{}.new.k{n}", n / 2), "value": 0 });
+            Workload::edits(one(&path, text), (0..10_000).map(set))
+        });
     }
     for (extension, symbol, new_text) in
         [("py", "load_1", "def load_1(): pass"), ("ts", "load1", "function load1() {}")]

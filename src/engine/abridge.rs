@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use super::ledger::Ledger;
-use super::resolve::{Found, HINT_LINES, Miss, Resolver};
+use super::pieces::Pieces;
+use super::resolve::{Found, HINT_LINES, Miss, Resolver, Setting};
 use super::sightings::{Sightings, with_solids};
 use super::task::{Kind, Task};
 use crate::matcher::{NEIGHBOURHOOD, Sought, Texts, has_line_numbers};
@@ -29,9 +30,36 @@ pub fn is_local(resolver: &Resolver, task: &Task, (old, _): &Texts) -> bool {
     let is_at_an_end = matches!(task.action, Action::Prepend { .. } | Action::Append { .. });
     (is_at_an_end || task.kind() == Kind::Quoted && !is_blank(old))
         && !setting.is_verbatim
-        && !setting.vetted.request.with_diffs
         && controls.within.is_none()
         && controls.hunk.as_deref().is_none_or(is_plain)
+}
+
+/// Resolves an operation on just the lines that it names, if it names any and lands there.
+pub fn at_its_lines(setting: &Setting, text: &Pieces, task: &Task, texts: &Texts) -> Option<Found> {
+    let hunk = task.controls.hunk.as_deref().filter(|_| setting.vetted.request.order == Order::Sequential);
+    let (line, end_line) = match (task.action, hunk) {
+        (&Action::InsertLines { line, .. }, _) => (line, None),
+        (&Action::ReplaceLines { line, end_line, .. } | &Action::DeleteLines { line, end_line, .. }, _) => {
+            (line, end_line)
+        }
+        (Action::Replace { .. }, Some(hunk)) if hunk.final_newline.is_none() && hunk.other_readings.is_empty() => {
+            (hunk.line?, None)
+        }
+        _ => return None,
+    };
+    let quoted_lines = newlines(&texts.0).max(newlines(&texts.1));
+    let (first, last) = (line.saturating_sub(1).max(1), end_line.unwrap_or(0).max(line.checked_add(quoted_lines)?));
+    let start = text.line_start(first);
+    let window = text.read(start..text.line_start(last.checked_add(2)?));
+    let (action, mut controls) = (task.action.lines_moved_up(first - 1), task.controls.clone());
+    if let Some(hunk) = &mut controls.hunk {
+        // Anywhere else, it would have to be the only match.
+        let is_there = !texts.0.is_empty() && window[text.line_start(line) - start..].starts_with(&texts.0);
+        hunk.line = Some((is_there && controls.occurrence.is_none()).then_some(line + 1 - first)?);
+    }
+    let task = Task { action: &action, controls: &controls, ..*task };
+    let found = Resolver::new(setting, &window, &[], true).resolve(&task, texts).ok()?;
+    Some(found.moved(|offset| start + offset))
 }
 
 /// What knows the places of a text: the untouched ones and the written ones.
@@ -117,15 +145,11 @@ impl Abridger<'_, '_> {
             starts.push(abridged.len());
             abridged.extend_from_slice(&self.ledger.text().read(window.clone()));
         }
-        let mut found = Resolver::new(self.as_read.setting(), &abridged, &[], false).resolve(task, texts)?;
+        let found = Resolver::new(self.as_read.setting(), &abridged, &[], false).resolve(task, texts)?;
         let in_text = |offset: usize| {
             let window = starts.partition_point(|&start| start <= offset) - 1;
             windows[window].start + offset - starts[window]
         };
-        for range in found.splices.iter_mut().map(|splice| &mut splice.range).chain(&mut found.places) {
-            *range = in_text(range.start)..in_text(range.end);
-        }
-        // What is appended goes after all else, which its anchor says by being past any text.
-        Ok(Found { anchor: if found.anchor > abridged.len() { found.anchor } else { in_text(found.anchor) }, ..found })
+        Ok(found.moved(in_text))
     }
 }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use bstr::ByteSlice;
 
+use super::effort::{Effort, too_much};
 use super::resolve::{Setting, no_change, not_unicode, refuse_placeholder};
 use super::task::{Kind, Task};
 use super::{Vetted, order, too_large};
@@ -75,6 +76,9 @@ fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Refusal> {
 }
 
 fn parts(context: Context, bytes: &[u8], tasks: &[Task]) -> Result<Rewrite, Refusal> {
+    if Effort::is_out_of_reach(tasks, bytes.len()) {
+        return Err(too_much());
+    }
     let Decoded { encoding, content } = decode(bytes)?;
     // A diff made by a program spells out line endings and marks, and may mean to change them.
     let spells_bytes = |task: &Task| match (task.action, &task.controls.hunk) {

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use super::abridge::{Abridger, is_local};
+use super::abridge::{Abridger, at_its_lines, is_local};
 use super::ledger::Ledger;
 use super::resolve::{Found, Miss, Resolver, Setting};
 use super::sightings::Sightings;
@@ -71,6 +71,9 @@ impl<'a> Shortcut<'a> {
         task: &Task,
         texts: &Texts,
     ) -> Option<Result<Found, Miss>> {
+        if let Some(found) = at_its_lines(as_read.setting(), ledger.text(), task, texts) {
+            return Some(Ok(found));
+        }
         if !is_local(as_read, task, texts) {
             return None;
         }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::ledger::{Account, Ledger, Making, Span};
-use super::resolve::{Found, Resolver};
+use super::pieces::Pieces;
+use super::resolve::Found;
 use super::task::Task;
 use crate::model::{Applied, MatchPolicy, Refusal};
 use crate::text::excerpt::{clip, surroundings};
@@ -29,26 +30,24 @@ impl Placed {
         Self { applied, final_newline: found.final_newline }
     }
 
-    /// Adds the operation's own diff. `found` refers to the text of `resolver`.
-    pub fn add_diff(&mut self, found: &Found, resolver: &Resolver) {
+    /// Adds the operation's own diff. `found` refers to `text`.
+    pub fn add_diff(&mut self, found: &Found, text: &Pieces, is_secret: bool) {
         let Some((first, last)) = found.splices.first().zip(found.splices.last()) else { return };
-        let (lines, changed) = (resolver.lines(), first.range.start..last.range.end);
+        let changed = first.range.start..last.range.end;
         let matched = found.places.first().zip(found.places.last()).map(|(first, last)| first.start..last.end);
-        self.applied.matched = matched.filter(|matched| !matched.is_empty()).map(|matched| lines.span(&matched));
-        self.applied.diff =
-            (!resolver.setting().is_secret).then(|| own_diff(resolver.text(), lines, &changed, &found.splices));
+        self.applied.matched = matched.filter(|matched| !matched.is_empty()).map(|matched| text.line_span(&matched));
+        self.applied.diff = (!is_secret).then(|| own_diff(text, &changed, &found.splices));
     }
 }
 
-fn own_diff(text: &[u8], lines: &Lines, changed: &Range<usize>, splices: &[Splice]) -> String {
-    let [first, last] = lines.span(changed);
+fn own_diff(text: &Pieces, changed: &Range<usize>, splices: &[Splice]) -> String {
+    let [first, last] = text.line_span(changed);
     let first = first.saturating_sub(3).max(1);
-    let window = lines.range(first, last + 3);
-    let shifted = |splice: &Splice| {
-        Splice::new(splice.range.start - window.start..splice.range.end - window.start, &*splice.text)
-    };
+    let start = text.line_start(first);
+    let window = text.read(start..text.line_start(last + 4));
+    let shifted = |splice: &Splice| Splice::new(splice.range.start - start..splice.range.end - start, &*splice.text);
     let splices: Vec<_> = splices.iter().map(shifted).collect();
-    unified::hunks(&text[window.clone()], &spliced(&text[window.clone()], splices.iter()), first)
+    unified::hunks(&window, &spliced(&window, splices.iter()), first)
 }
 
 pub struct Edited {

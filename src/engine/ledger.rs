@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::history::{History, intersect};
 use super::pieces::{Bookmark, Pieces};
-use crate::text::{Change, Splice, newlines};
+use crate::text::{Change, Splice};
 
 /// Insertions at one offset go by their anchor and then by arrival, before any replacement that
 /// starts there. An anchor past the offset means that the insertion belongs to the text after it.
@@ -35,8 +35,7 @@ pub struct Ledger<'a> {
     /// The pending splices and their operations, by arrival.
     splices: Vec<Splice>,
     operations: Vec<usize>,
-    /// How many lines they add.
-    pending_newlines: isize,
+
     text: Pieces<'a>,
     history: History,
     /// The offsets in the text that was read where a flushed insertion belongs to the text after it.
@@ -63,8 +62,8 @@ pub struct Account {
 
 impl<'a> Ledger<'a> {
     pub fn new(as_read: &'a [u8]) -> Self {
-        let (pending, splices, operations, pending_newlines, history, preceded, flushed) = Default::default();
-        Self { pending, splices, operations, pending_newlines, text: Pieces::new(as_read), history, preceded, flushed }
+        let (pending, splices, operations, history, preceded, flushed) = Default::default();
+        Self { pending, splices, operations, text: Pieces::new(as_read), history, preceded, flushed }
     }
 
     /// The current text.
@@ -83,12 +82,6 @@ impl<'a> Ledger<'a> {
 
     pub fn has_pending(&self) -> bool {
         !self.pending.is_empty()
-    }
-
-    /// The stretch from the first pending splice to the last, and how many lines they add.
-    pub fn pending_lines(&self) -> Option<(Range<usize>, isize)> {
-        let (first, last) = self.pending.first().zip(self.pending.last())?;
-        Some((first.start..self.splice(last).range.end, self.pending_newlines))
     }
 
     /// An operation whose change, pending or not, touches this range of the text that was read.
@@ -126,8 +119,6 @@ impl<'a> Ledger<'a> {
     /// Adds splices of the current text that collide with none.
     pub fn add(&mut self, operation: usize, anchor: usize, splices: Vec<Splice>) {
         for splice in &splices {
-            self.pending_newlines +=
-                newlines(&splice.text) as isize - newlines(&self.text.read(splice.range.clone())) as isize;
             let position = Position {
                 start: splice.range.start,
                 removes: !splice.range.is_empty(),
@@ -202,7 +193,6 @@ impl<'a> Ledger<'a> {
 
     /// The pending splices in order, the change that each makes, and the operation behind it.
     fn take_pending(&mut self) -> (Vec<Splice>, Vec<Change>, Vec<usize>) {
-        self.pending_newlines = 0;
         let (mut splices, mut operations) = (take(&mut self.splices), take(&mut self.operations));
         let arrivals = self.pending.iter().map(|position| position.arrival as usize);
         if !arrivals.clone().is_sorted() {

@@ -9,14 +9,16 @@ use std::ops::Range;
 use super::claims::Claims;
 use super::current::{Current, Shortcut};
 use super::edited::{Edited, Placed};
+use super::effort::{Effort, too_much};
+use super::keys::{Keys, Turn};
 use super::ledger::Ledger;
+use super::pieces::Pieces;
 use super::resolve::{Found, Miss, Resolver, Setting};
 use super::task::{Kind, Task};
 use super::ties;
 use super::watch::Watch;
 use crate::matcher::{Texts, has_line_numbers};
 use crate::model::{Action, Code, Controls, MatchPolicy, Order, Refusal};
-use crate::structure::may_hold_index;
 
 /// After this many refusals in a file, the later ones get no suggestion, and a second look only
 /// if their text has been written.
@@ -40,6 +42,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     let mut run = Run {
         order,
         as_read,
+        original: setting.vetted.request.with_diffs.then(|| Pieces::new(view)),
         watch,
         ledger: Ledger::new(view),
         shortcut: Shortcut::new(tasks, texts),
@@ -49,42 +52,41 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         refused: Vec::new(),
     };
 
-    let mut position = 0;
-    loop {
-        let copy = OnceCell::new();
-        let mut current = Current::new(setting, &copy, &texts[position..]);
+    // The next is last.
+    let (mut queue, mut effort) = (Vec::from_iter((0..tasks.len()).rev()), Effort::new(tasks.len()));
+    while let Some(&first) = queue.last() {
+        let (copy, size) = (OnceCell::new(), run.ledger.text().len());
+        let mut current = Current::new(setting, &copy, &texts[first..]);
         run.keys.share_current_parse = true;
-        while position < tasks.len()
-            && run.settle(&tasks[position], &texts[position], &mut snapshots[position], &mut current)
-        {
-            position += 1;
+        while let Some(&next) = queue.last() {
+            let task = &tasks[next];
+            let goes_on = match run.keys.turn(task, next, size) {
+                Turn::Now => {
+                    run.settle(task, &texts[next], &mut snapshots[next], &mut current) || run.keys.put_off(task, next)
+                }
+                turn => turn == Turn::Later,
+            };
+            if queue.pop_if(|_| goes_on).is_none() {
+                break;
+            }
         }
-        if position == tasks.len() {
-            break;
+        queue.extend(run.keys.end_round().into_iter().rev());
+        if current.is_whole() && !effort.affords(&tasks[first], size, tasks.len() - queue.len()) {
+            run.refused.extend(queue.drain(..).map(|position| (tasks[position].index, too_much())));
         }
-        let steps = run.ledger.flush();
-        run.shortcut.follow(&run.ledger, &steps);
+        if !queue.is_empty() {
+            let steps = run.ledger.flush();
+            run.shortcut.follow(&run.ledger, &steps);
+        }
     }
     Edited::new(run.as_read.lines(), run.ledger, run.placed, run.refused)
-}
-
-/// What the edits so far mean for the next one by key. Key edits fit together if they come from
-/// one parse; from two, each may claim the same comma.
-#[derive(Default)]
-struct Keys {
-    /// One was resolved on a later text, so the rest are too.
-    left_snapshot: bool,
-    /// An element may be gone, so an index may not mean what it did.
-    has_removed: bool,
-    /// Text was edited too, and may have added keys.
-    has_other_edits: bool,
-    /// Every pending splice comes from the parse of the current text.
-    share_current_parse: bool,
 }
 
 struct Run<'a> {
     order: Order,
     as_read: Resolver<'a>,
+    /// The same text, if each operation is to have a diff of its own.
+    original: Option<Pieces<'a>>,
     watch: Watch,
     ledger: Ledger<'a>,
     shortcut: Shortcut<'a>,
@@ -114,10 +116,11 @@ impl<'a> Run<'a> {
         'a: 'c,
     {
         let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
-        let mut second = self.by_line_without_flush(task, texts, current);
-        if second.is_none() && self.wants_second_look(task, texts, snapshot, collision.is_some()) {
-            let shares_parse =
-                task.kind() == Kind::Key && self.keys.share_current_parse && !self.index_may_have_moved(task);
+        let mut second = None;
+        if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
+            let shares_parse = task.kind() == Kind::Key
+                && self.keys.share_current_parse
+                && !self.keys.may_have_moved(task, self.order);
             if self.ledger.has_pending() && !shares_parse {
                 return false;
             }
@@ -137,10 +140,9 @@ impl<'a> Run<'a> {
         match result {
             Ok(found) => {
                 let mut placed = Placed::new(task, &found);
-                match self.as_read.setting().vetted.request.with_diffs {
-                    true if is_as_read => placed.add_diff(&found, &self.as_read),
-                    true => placed.add_diff(&found, current.whole(&self.ledger)),
-                    false => {}
+                if let Some(original) = &self.original {
+                    let text = if is_as_read { original } else { self.ledger.text() };
+                    placed.add_diff(&found, text, self.as_read.setting().is_secret);
                 }
                 self.placed.push(placed);
                 self.place(task, found, against);
@@ -160,34 +162,9 @@ impl<'a> Run<'a> {
         true
     }
 
-    /// Sequential line operations mostly go straight down or straight up a file. Then the pending
-    /// splices are all on one side of the next, and at most shift its line numbers.
-    fn by_line_without_flush<'c>(
-        &self,
-        task: &Task,
-        texts: &Texts,
-        current: &mut Current<'c>,
-    ) -> Option<Result<Found, Miss>>
-    where
-        'a: 'c,
-    {
-        let (changed, added) = self.ledger.pending_lines().filter(|_| self.order == Order::Sequential)?;
-        let mut resolve = |shift: isize, is_clear: &dyn Fn(&Range<usize>) -> bool| {
-            let action = &task.action.lines_shifted(shift)?;
-            let found = current.whole(&self.ledger).resolve(&Task { action, ..*task }, texts).ok()?;
-            found.places.iter().all(is_clear).then_some(Ok(found))
-        };
-        resolve(0, &|place| place.end < changed.start).or_else(|| resolve(-added, &|place| place.start > changed.end))
-    }
-
     fn collision(&self, found: &Found) -> Option<usize> {
         let toucher = || found.splices.iter().find_map(|splice| self.ledger.toucher(&splice.range));
         (!self.ledger.is_empty()).then(|| toucher().or_else(|| self.claims.rival(self.as_read.text(), found))).flatten()
-    }
-
-    fn index_may_have_moved(&self, task: &Task) -> bool {
-        let (Action::Set { key, .. } | Action::Remove { key }) = task.action else { return false };
-        self.keys.has_removed && may_hold_index(key)
     }
 
     /// Whether an earlier operation may have written another match. The watch sees neither a near
@@ -217,17 +194,19 @@ impl<'a> Run<'a> {
                     || task.depends_on_surroundings()
                     || found.places.iter().any(is_disturbed)
             }
-            (Order::Sequential, Kind::Key, Ok(_)) => keys.left_snapshot || keys.has_removed || keys.has_other_edits,
+            (Order::Sequential, Kind::Key, Ok(_)) => {
+                keys.left_snapshot || keys.has_other_edits || keys.may_have_moved(task, self.order)
+            }
             (Order::Sequential, ..) => true,
             (Order::Auto, Kind::Key, Err(miss))
-                if miss.refusal.code == Code::Conflict && self.index_may_have_moved(task) =>
+                if miss.refusal.code == Code::Conflict && self.keys.may_have_moved(task, self.order) =>
             {
                 false
             }
             (Order::Auto, _, Err(_)) => self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0),
             (Order::Auto, Kind::Key, Ok(found)) => {
                 let adds_key = found.splices.iter().all(|splice| splice.range.is_empty());
-                (keys.left_snapshot || keys.has_other_edits && adds_key) && !self.index_may_have_moved(task)
+                (keys.left_snapshot || keys.has_other_edits && adds_key) && !self.keys.may_have_moved(task, self.order)
             }
             (Order::Auto, _, Ok(found)) => {
                 (found.rung > MatchPolicy::Exact || task.controls.changes_every_match())
@@ -299,10 +278,6 @@ impl<'a> Run<'a> {
         let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
         self.ledger.add(task.index, anchor, found.splices);
         ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range, anchor));
-        let is_key = task.kind() == Kind::Key;
-        self.keys.left_snapshot |= is_key && against == Against::Current;
-        self.keys.share_current_parse &= is_key && against == Against::Current;
-        self.keys.has_removed |= matches!(task.action, Action::Remove { .. });
-        self.keys.has_other_edits |= !is_key;
+        self.keys.note_placed(task, against == Against::AsRead);
     }
 }

@@ -4,9 +4,11 @@
 //! be remembered at no cost to later edits.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::line_index::LineIndex;
 use super::tally::{Entry, Handle, Tally};
 use crate::text::{Change, Splice, spliced};
 
@@ -45,12 +47,13 @@ pub struct Pieces<'a> {
     /// Oldest first.
     replaced: Vec<Replaced>,
     is_as_read: bool,
+    lines: OnceCell<LineIndex>,
 }
 
 impl<'a> Pieces<'a> {
     pub fn new(as_read: &'a [u8]) -> Self {
-        let (written, order, by_first_id, replaced) = Default::default();
-        let mut pieces = Self { as_read, written, order, by_first_id, replaced, is_as_read: true };
+        let (written, order, by_first_id, replaced, lines) = Default::default();
+        let mut pieces = Self { as_read, written, order, by_first_id, replaced, is_as_read: true, lines };
         pieces.insert(None, 0..as_read.len());
         pieces
     }
@@ -89,6 +92,28 @@ impl<'a> Pieces<'a> {
         };
         range.start - grow(range.start, &|size| range.start - size..range.start)
             ..range.end + grow(self.len() - range.end, &|size| range.end..range.end + size)
+    }
+
+    /// Where `line` starts, or the end of the text for a line past it.
+    pub fn line_start(&self, line: usize) -> usize {
+        let Some(above) = line.checked_sub(2) else { return 0 };
+        self.lines().newline(above).and_then(|id| self.offset(id)).map_or(self.len(), |newline| newline + 1)
+    }
+
+    /// The first and last line that `range` touches.
+    pub fn line_span(&self, range: &Range<usize>) -> [usize; 2] {
+        let byte = |offset| Some((self.holder(offset)?.handle, self.id(offset)?));
+        [range.start, range.end.saturating_sub(1).max(range.start)].map(|at| 1 + self.lines().newlines_before(byte(at)))
+    }
+
+    fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| {
+            let mut lines = LineIndex::default();
+            lines.learn(0, self.as_read);
+            lines.learn(self.as_read.len(), &self.written);
+            self.order.onward(self.holder(0)).for_each(|piece| lines.insert(piece.handle, None, piece.item));
+            lines
+        })
     }
 
     pub fn id(&self, offset: usize) -> Option<Id> {
@@ -134,6 +159,7 @@ impl<'a> Pieces<'a> {
         if std::mem::take(&mut self.is_as_read) && splices.len() * BYTES_PER_SPLICE > self.as_read.len() {
             (self.written, self.order, self.by_first_id) =
                 (spliced(self.as_read, splices.iter()), Tally::default(), BTreeMap::new());
+            self.lines.take();
             return self.insert(None, self.as_read.len()..self.as_read.len() + self.written.len());
         }
         let mut gone = Vec::new();
@@ -145,10 +171,12 @@ impl<'a> Pieces<'a> {
                 let (first, handle) = (piece.item.start, piece.handle);
                 self.order.remove(handle);
                 self.by_first_id.remove(&first);
+                self.keep_lines(|lines| lines.remove(handle));
                 gone.push((first, gone.len() == earlier, &step.new));
             }
             let first = self.as_read.len() + self.written.len();
             self.written.extend_from_slice(&splice.text);
+            self.keep_lines(|lines| lines.learn(first, &splice.text));
             self.insert(next, first..first + splice.text.len());
         }
         for (first, starts_splice, place) in gone {
@@ -168,6 +196,7 @@ impl<'a> Pieces<'a> {
         if middle > ids.start {
             self.order.replace(handle, middle..ids.end, (ids.end - middle) as isize);
             self.by_first_id.insert(middle, handle);
+            self.keep_lines(|lines| lines.shorten(handle, &(middle..ids.end)));
             self.insert(Some(handle), ids.start..middle);
         }
         Some(handle)
@@ -175,7 +204,14 @@ impl<'a> Pieces<'a> {
 
     fn insert(&mut self, next: Option<Handle>, ids: Range<Id>) {
         if !ids.is_empty() {
-            self.by_first_id.insert(ids.start, self.order.insert(next, ids.clone(), ids.len() as isize));
+            let handle = self.order.insert(next, ids.clone(), ids.len() as isize);
+            self.by_first_id.insert(ids.start, handle);
+            self.keep_lines(|lines| lines.insert(handle, next, &ids));
         }
+    }
+
+    /// Lines are counted only once they have been asked about.
+    fn keep_lines(&mut self, update: impl FnOnce(&mut LineIndex)) {
+        self.lines.get_mut().map(update);
     }
 }

@@ -10,6 +10,8 @@ pub const OPERATIONS: usize = 100_000;
 pub const PLACES: usize = 2_000_000;
 /// The largest compiled regular expression, in bytes.
 pub const REGEX_BYTES: usize = 10 << 20;
+/// The most text, in bytes, that the operations on one file may have parsed anew, or the same in other work.
+pub const PARSED_BYTES: u64 = 4 << 30;
 /// The largest `max_distance`.
 pub const DISTANCE: usize = 32;
 

@@ -116,22 +116,18 @@ pub enum Action {
 }
 
 impl Action {
-    /// A line operation, `shift` lines further down.
-    pub(crate) fn lines_shifted(&self, shift: isize) -> Option<Self> {
-        let is_by_line =
-            matches!(self, Self::InsertLines { .. } | Self::ReplaceLines { .. } | Self::DeleteLines { .. });
-        let mut shifted = is_by_line.then(|| self.clone())?;
-        let lines = match &mut shifted {
+    /// The same for a text without its first `count` lines, none of which it names.
+    pub(crate) fn lines_moved_up(&self, count: usize) -> Self {
+        let mut moved = self.clone();
+        let lines = match &mut moved {
             Self::ReplaceLines { line, end_line, .. } | Self::DeleteLines { line, end_line, .. } => {
                 [Some(line), end_line.as_mut()]
             }
             Self::InsertLines { line, .. } => [Some(line), None],
             _ => [None, None],
         };
-        for line in lines.into_iter().flatten().filter(|line| **line != usize::MAX) {
-            *line = line.checked_add_signed(shift).filter(|&line| line > 0)?;
-        }
-        Some(shifted)
+        lines.into_iter().flatten().for_each(|line| *line -= count);
+        moved
     }
 }
 

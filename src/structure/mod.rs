@@ -45,6 +45,7 @@ pub struct Structure<'t> {
     document: OnceLock<Result<Document<'t>, Refusal>>,
     outline: OnceLock<Result<Outline<'t>, Refusal>>,
     is_unterminated: bool,
+    counts_what_is_left: bool,
     draft: Option<Box<Draft>>,
 }
 
@@ -58,6 +59,7 @@ impl<'t> Structure<'t> {
             document: OnceLock::new(),
             outline: OnceLock::new(),
             is_unterminated: false,
+            counts_what_is_left: false,
             draft: None,
         }
     }
@@ -69,14 +71,20 @@ impl<'t> Structure<'t> {
         Self { is_unterminated, ..self }
     }
 
+    /// Says whether an index counts only the items that the calls before it have not removed.
+    #[must_use]
+    pub(crate) fn counting_what_is_left(self, counts_what_is_left: bool) -> Self {
+        Self { counts_what_is_left, ..self }
+    }
+
     /// Gives `key` the `value`, making it and its parents if they are missing.
     pub fn set(&mut self, key: &str, value: &Value, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
-        self.with_draft(|draft, document| draft.set(document, &key_path(key)?, value, occurrence))
+        self.with_draft(key, |draft, document, path| draft.set(document, path, value, occurrence))
     }
 
     /// Removes `key` and its value.
     pub fn remove(&mut self, key: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
-        self.with_draft(|draft, document| draft.remove(document, &key_path(key)?, occurrence))
+        self.with_draft(key, |draft, document, path| draft.remove(document, path, occurrence))
     }
 
     /// Puts `new_text` in the place of the definition of `symbol`, indented to fit.
@@ -110,11 +118,16 @@ impl<'t> Structure<'t> {
 
     fn with_draft<T>(
         &mut self,
-        edit: impl FnOnce(&mut Draft, &Document<'t>) -> Result<T, Refusal>,
+        key: &str,
+        edit: impl FnOnce(&mut Draft, &Document<'t>, &KeyPath) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
         let mut draft = self.draft.take().unwrap_or_default();
         draft.is_unterminated = self.is_unterminated;
-        let outcome = self.document().and_then(|document| edit(&mut draft, document));
+        let outcome = self.document().and_then(|document| {
+            let path = key_path(key)?;
+            let path = if self.counts_what_is_left { draft.as_given(document, path)? } else { path };
+            edit(&mut draft, document, &path)
+        });
         self.draft = Some(draft);
         outcome
     }
@@ -150,9 +163,13 @@ pub fn check_key(key: &str) -> Result<(), String> {
     KeyPath::parse(key).map(drop)
 }
 
-/// Whether a step of the key path `key` may be a position in a list.
-pub fn may_hold_index(key: &str) -> bool {
-    KeyPath::parse(key).is_ok_and(|path| path.steps.iter().any(|step| step.name != "-" && step.index(0).is_some()))
+/// The keys and indexes of a key path, with each index in one spelling.
+pub(crate) fn key_steps(key: &str) -> Option<Vec<String>> {
+    let name = |step: keys::Step| {
+        let plain = step.index(0).filter(|_| step.name != "-").map(|index| index.to_string());
+        plain.unwrap_or(step.name)
+    };
+    Some(KeyPath::parse(key).ok()?.steps.into_iter().map(name).collect())
 }
 
 fn key_path(key: &str) -> Result<KeyPath, Refusal> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Found, Miss, Resolver, Task, refuse_placeholder};
+use super::{AFTER_ALL, Found, Miss, Resolver, Task, refuse_placeholder};
 use crate::matcher::{Matcher, Query};
 use crate::model::{Code, MatchPolicy, Refusal};
 use crate::text::excerpt::name_lines;
@@ -14,7 +14,7 @@ use crate::text::{Splice, splices_between, starts_line, terminated};
 impl Resolver<'_> {
     pub(super) fn append(&self, new: &[u8]) -> Found {
         let final_newline = (!new.is_empty()).then(|| new.ends_with(b"\n"));
-        Found { anchor: usize::MAX, final_newline, ..self.new_lines_at(self.text.len(), new) }
+        Found { anchor: AFTER_ALL, final_newline, ..self.new_lines_at(self.text.len(), new) }
     }
 
     /// Inserts `new` as whole lines at `offset`, which is the start of a line or the end of the text.

@@ -19,9 +19,12 @@ pub use pick::HINT_LINES;
 use super::Vetted;
 use super::task::Task;
 use crate::matcher::{Matcher, Texts};
-use crate::model::{Action, Code, MatchPolicy, Refusal};
+use crate::model::{Action, Code, MatchPolicy, Order, Refusal};
 use crate::structure::{Resolved, Structure};
 use crate::text::{Lines, Splice, splices_between};
+
+/// The anchor of what is appended.
+const AFTER_ALL: usize = usize::MAX;
 
 /// What holds for all of a file's operations.
 pub struct Setting<'a> {
@@ -75,6 +78,14 @@ impl Found {
     fn at(place: Range<usize>, splices: Vec<Splice>) -> Self {
         Self { splices, anchor: place.start, places: vec![place], ..Self::default() }
     }
+
+    /// The same in a larger text, where each offset is `in_text`.
+    pub fn moved(mut self, in_text: impl Fn(usize) -> usize) -> Self {
+        for range in self.splices.iter_mut().map(|splice| &mut splice.range).chain(&mut self.places) {
+            *range = in_text(range.start)..in_text(range.end);
+        }
+        Self { anchor: if self.anchor == AFTER_ALL { AFTER_ALL } else { in_text(self.anchor) }, ..self }
+    }
 }
 
 /// Why an operation does not land.
@@ -118,7 +129,9 @@ impl<'a> Resolver<'a> {
     pub fn new(setting: &'a Setting<'a>, text: &'a [u8], expected: &'a [Texts<'a>], has_stated_lines: bool) -> Self {
         let (matcher, structure) = (
             Matcher::new(text, expected, setting.landmarks),
-            Structure::new(setting.format, text).unterminated(!setting.ends_in_newline()),
+            Structure::new(setting.format, text)
+                .unterminated(!setting.ends_in_newline())
+                .counting_what_is_left(setting.vetted.request.order == Order::Sequential),
         );
         Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, ends_lines_in_cr: OnceCell::new() }
     }

@@ -23,8 +23,8 @@ use serde_json::Value;
 
 use self::ledger::{Change, INNERMOST, Ledger, Runs};
 use self::locate::{Located, Place, Recent, kind_name, locate};
-use self::path::{Form, Step};
-pub use self::path::{KeyPath, describe, spell_key};
+use self::path::Form;
+pub use self::path::{KeyPath, Step, describe, spell_key};
 use super::Resolved;
 use super::document::{Document, Id, Kind, Node, Syntax};
 use super::wording::quoted;
@@ -44,6 +44,7 @@ pub struct Draft {
     /// Nodes with a change at or under them.
     touched: HashSet<Id>,
     rosters: HashMap<Id, Roster>,
+    has_shortened_a_list: bool,
     comma_lists: HashMap<Id, commas::State>,
     /// YAML: nodes whose new text ends in a block scalar.
     open_ended: HashSet<Id>,
@@ -59,6 +60,8 @@ pub struct Draft {
 #[derive(Default)]
 struct Roster {
     removed: Runs,
+    /// The same for a list, one by one and in order.
+    removed_items: Vec<usize>,
     added: usize,
     added_keys: HashSet<String>,
 }
@@ -144,6 +147,31 @@ impl Draft {
         self.perform(document, &located, id, &Action::Remove)
     }
 
+    /// `path`, whose indexes count the items that are left, with those of the text as it was given.
+    pub fn as_given(&self, document: &Document, path: KeyPath) -> Result<KeyPath, Refusal> {
+        if !self.has_shortened_a_list {
+            return Ok(path);
+        }
+        let mut given = KeyPath { steps: Vec::new(), ..path };
+        for mut step in path.steps {
+            if let Some(index) = step.index(usize::MAX).filter(|&index| index < usize::MAX) {
+                let located = locate(document, &given);
+                let lists = located.places.iter().filter(|_| located.missing.is_empty());
+                match lists.map(|list| self.removed_items(document.target(list.node))).collect::<Vec<_>>()[..] {
+                    [removed] if !removed.is_empty() => {
+                        let kept_before = |position: &usize| position - removed.element_offset(position).unwrap_or(0);
+                        step.name =
+                            index.saturating_add(removed.partition_point(|at| kept_before(at) <= index)).to_string();
+                    }
+                    ref lists if lists.iter().all(|removed| removed.is_empty()) => {}
+                    _ => return Err(self.overlap(document, &located, located.places[0].written())),
+                }
+            }
+            given.steps.push(step);
+        }
+        Ok(given)
+    }
+
     /// The node of `place`, if it can be edited as the text was given.
     fn unclaimed(&self, document: &Document, located: &Located, at: Place) -> Result<Id, Refusal> {
         if self.collides(document, located, at) {
@@ -169,10 +197,7 @@ impl Draft {
     /// After an overlap the call is made again on the edited text, where a removal may have given
     /// its index to another item. That must not happen unnoticed.
     fn overlap(&self, document: &Document, located: &Located, id: Id) -> Refusal {
-        let first_removed = |list: Id| {
-            let roster = self.rosters.get(&list).filter(|_| document.node(list).is_list())?;
-            (0..document.node(list).children.len()).find(|&at| roster.removed.on_from(at) != at)
-        };
+        let first_removed = |list: Id| self.removed_items(list).first().copied();
 
         let has_moved = |id: Id| {
             let first = document.node(id).parent.and_then(first_removed);
@@ -273,7 +298,12 @@ impl Draft {
         }
         if let (Action::Remove, Some(parent)) = (action, document.node(id).parent) {
             let position = document.position(id);
-            self.rosters.entry(parent).or_default().removed.add(position..position + 1);
+            let Roster { removed, removed_items, .. } = self.rosters.entry(parent).or_default();
+            removed.add(position..position + 1);
+            if document.node(parent).is_list() {
+                removed_items.insert(removed_items.partition_point(|&other| other < position), position);
+                self.has_shortened_a_list = true;
+            }
         }
         for id in document.ancestry(id) {
             self.touched.insert(id);
@@ -289,6 +319,10 @@ impl Draft {
         if let Some((list, event)) = plan.comma_list {
             self.comma_lists.entry(list).or_default().remember(event);
         }
+    }
+
+    fn removed_items(&self, list: Id) -> &[usize] {
+        self.rosters.get(&list).map_or(&[], |roster| &roster.removed_items)
     }
 
     fn added_to(&self, container: Id) -> usize {

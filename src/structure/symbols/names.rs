@@ -3,11 +3,11 @@
 //! Invariant: a name that [`Outline::name_of`] gives finds that symbol. A name that starts at the
 //! top of the file wins over one that only ends a longer name.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::lead::Lead;
-use super::outline::{Outline, Role, Symbol};
+use super::outline::{MAX_NAME_BYTES, Outline, Role, Symbol};
 use crate::model::{Code, Refusal};
 use crate::structure::wording::{listed, quoted, typo_distance};
 
@@ -21,7 +21,16 @@ impl Outline<'_> {
     fn matching(&self, wanted: &str) -> Vec<usize> {
         let wanted = wanted.trim();
         let wanted = wanted.strip_suffix("()").unwrap_or(wanted);
-        let matches = (0..self.symbols.len()).filter_map(|at| Some((at, self.matches(at, wanted)?)));
+        let by_spelling = self.by_spelling.get_or_init(|| {
+            let mut by_spelling: HashMap<_, Vec<_>> = HashMap::new();
+            for (index, symbol) in self.symbols.iter().enumerate() {
+                symbol.spellings().for_each(|spelling| by_spelling.entry(spelling.clone()).or_default().push(index));
+            }
+            by_spelling
+        });
+        let starts = wanted.rmatch_indices(['.', ':', '#']).map(|(joint, _)| joint + 1).take(MAX_NAME_BYTES).chain([0]);
+        let candidates: BTreeSet<_> = starts.filter_map(|start| by_spelling.get(&wanted[start..])).flatten().collect();
+        let matches = candidates.into_iter().filter_map(|&at| Some((at, self.matches(at, wanted)?)));
         let matches: Vec<(usize, bool)> = matches.collect();
         let any_is_whole = matches.iter().any(|&(_, is_whole)| is_whole);
         matches.into_iter().filter(|&(_, whole)| whole == any_is_whole).map(|(at, _)| at).collect()
@@ -32,7 +41,7 @@ impl Outline<'_> {
     fn matches(&self, index: usize, wanted: &str) -> Option<bool> {
         let symbol = &self.symbols[index];
         let parent = self.qualifier(symbol);
-        symbol.labels.iter().chain([&symbol.name]).find_map(|spelling| {
+        symbol.spellings().find_map(|spelling| {
             let rest = wanted.strip_suffix(spelling.as_str())?;
             if rest.is_empty() {
                 return Some(parent.is_none());

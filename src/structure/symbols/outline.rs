@@ -3,8 +3,9 @@
 //! Invariant: symbols are in the order of their starts, a parent before its children, and the work
 //! of finding them is bounded however the text is nested.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, Parser, QueryCursor, QueryCursorOptions, StreamingIterator};
@@ -16,7 +17,7 @@ use crate::structure::lines::{Lines, is_blank, joined, skip};
 /// Error recovery is superlinear on some texts, and no real file comes near this.
 const TIME_LIMIT: Duration = Duration::from_secs(8);
 const MAX_NODE_DEPTH: u32 = 400;
-const MAX_NAME_BYTES: usize = 300;
+pub const MAX_NAME_BYTES: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -54,12 +55,19 @@ pub struct Symbol {
     pub is_unclosed: bool,
 }
 
+impl Symbol {
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        self.labels.iter().chain([&self.name])
+    }
+}
+
 pub struct Outline<'t> {
     pub language: &'static Language,
     pub text: &'t [u8],
     pub lines: Lines<'t>,
     pub has_errors: bool,
     pub symbols: Vec<Symbol>,
+    pub by_spelling: OnceLock<HashMap<String, Vec<usize>>>,
     /// In order and disjoint.
     pieces: Vec<(Part, Range<usize>)>,
     /// The strings of more than one line, in order and disjoint.
@@ -117,7 +125,7 @@ impl<'t> Outline<'t> {
         pieces.dedup_by(|(_, next), (_, kept)| next.start < kept.end);
         let (lines, verbatim) = (Lines::new(text), joined(verbatim));
         let has_errors = tree.root_node().has_error();
-        Ok(Self { language, text, lines, has_errors, symbols, pieces, verbatim, prose })
+        Ok(Self { language, text, lines, has_errors, symbols, by_spelling: OnceLock::new(), pieces, verbatim, prose })
     }
 
     /// The string that the line starting at `offset` is inside of, and whether it is documentation.
