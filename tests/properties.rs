@@ -334,6 +334,18 @@ fn sequential_edits_by_key_end_as_they_would_one_at_a_time() {
     });
 }
 
+/// The pass for many texts goes over a large file in pieces.
+#[test]
+fn many_edits_of_a_large_file_are_found_wherever_they_lie() {
+    let line = |n: usize| format!("line {n} {}\n", "x".repeat(990));
+    let text: String = (0..800).map(line).collect();
+    let edits: Value = (0..800).map(|n| replace("f.txt", &line(n), &format!("{n}\n"))).collect();
+    let sandbox = Sandbox::new([("f.txt", text + &line(400))]);
+    let reply = sandbox.apply(edits).exits(1).json();
+    assert_eq!(reply["rejected"].as_array().unwrap().len(), 1);
+    assert_eq!(reply["rejected"][0]["lines"], json!([401, 801]));
+}
+
 #[test]
 fn every_patch_format_gives_the_same_file() {
     for_seeds(50, |rng| {

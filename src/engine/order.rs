@@ -29,6 +29,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     let order = setting.vetted.request.order;
     let mut as_read = Resolver::new(setting, view, texts, true);
     let mut snapshots: Vec<_> = tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
+    as_read.forget_structure();
     if order != Order::Sequential && tasks.len() > 1 {
         ties::bind_lead_ins(view, tasks, &mut snapshots);
     }

@@ -7,12 +7,16 @@ use std::rc::Rc;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem::Finder;
 
+use crate::parallel;
+
 // Costs, in bytes that a search for one needle gets through in the same time.
 const PASS_COST_PER_BYTE: usize = 16;
 const BUILD_COST_PER_BYTE: usize = 600;
 const USUAL_NEEDLE_BYTES: usize = 64;
 /// A longer needle is quicker to search for than to compile.
 const LONGEST_COMPILED_NEEDLE: usize = 1024;
+/// What one core takes at a time of a pass for many needles.
+const PASS_PIECE_BYTES: usize = 256 << 10;
 
 /// Remembers where needles are in one text.
 #[derive(Default)]
@@ -56,9 +60,15 @@ impl Search {
         let Ok(automaton) = AhoCorasick::builder().kind(Some(kind)).prefilter(false).build(&needles) else {
             return;
         };
+        let hits_from = |&first: &usize| {
+            let reach = &text[first..text.len().min(first + PASS_PIECE_BYTES + automaton.max_pattern_len())];
+            let hits = automaton.find_overlapping_iter(reach).filter(|hit| hit.start() < PASS_PIECE_BYTES);
+            hits.map(|hit| (hit.pattern(), (first + hit.start()) as u32)).collect::<Vec<_>>()
+        };
+        let pieces: Vec<_> = (0..text.len()).step_by(PASS_PIECE_BYTES).collect();
         let mut starts = vec![Vec::new(); needles.len()];
-        for hit in automaton.find_overlapping_iter(text) {
-            starts[hit.pattern().as_usize()].push(hit.start() as u32);
+        for (needle, start) in parallel::map_heavy(&pieces, text.len(), hits_from).into_iter().flatten() {
+            starts[needle.as_usize()].push(start);
         }
         self.found
             .borrow_mut()

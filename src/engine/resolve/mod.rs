@@ -43,6 +43,12 @@ pub struct Setting<'a> {
 }
 
 impl Setting<'_> {
+    fn structure<'t>(&self, text: &'t [u8]) -> Structure<'t> {
+        Structure::new(self.format, text)
+            .unterminated(!self.ends_in_newline())
+            .counting_what_is_left(self.vetted.request.order == Order::Sequential)
+    }
+
     fn ends_in_newline(&self) -> bool {
         self.content.last().is_none_or(|&last| last == b'\n')
     }
@@ -127,13 +133,13 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(setting: &'a Setting<'a>, text: &'a [u8], expected: &'a [Texts<'a>], has_stated_lines: bool) -> Self {
-        let (matcher, structure) = (
-            Matcher::new(text, expected, setting.landmarks),
-            Structure::new(setting.format, text)
-                .unterminated(!setting.ends_in_newline())
-                .counting_what_is_left(setting.vetted.request.order == Order::Sequential),
-        );
+        let (matcher, structure) = (Matcher::new(text, expected, setting.landmarks), setting.structure(text));
         Self { setting, text, matcher, structure, has_stated_lines, last_hunk: None, ends_lines_in_cr: OnceCell::new() }
+    }
+
+    /// Frees the parse, which is several times the text's size. No edit by key may follow.
+    pub fn forget_structure(&mut self) {
+        self.structure = self.setting.structure(self.text);
     }
 
     pub fn setting(&self) -> &Setting<'a> {
