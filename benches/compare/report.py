@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from html import escape
 
-HEADER = "| Workload | As a | editgate | Fastest peer | Speed-up | Floor | Other peers |\n|---|---|--:|--:|--:|--:|---|"
+HEADER = (
+    "| Workload | As a | editgate | Fastest peer | Speed-up | Floor | Over floor | Other peers |\n"
+    "|---|---|--:|--:|--:|--:|--:|---|"
+)
 GOAL = 2
 
 
@@ -25,8 +28,8 @@ class Row:
 
     def line(self) -> str:
         fastest, *others = (f"{_ms(ms)} {name}" for name, ms in sorted(self.peers.items(), key=lambda peer: peer[1]))
-        floor = "" if self.floor is None else _ms(self.floor)
-        cells = [self.workload, self.interface, _ms(self.ours), fastest, f"{self.speed_up:.1f}x", floor]
+        floor = ["", ""] if self.floor is None else [_ms(self.floor), f"{self.ours / self.floor:.2f}x"]
+        cells = [self.workload, self.interface, _ms(self.ours), fastest, f"{self.speed_up:.1f}x", *floor]
         return f"| {' | '.join(cells)} | {', '.join(others)} |"
 
 

@@ -24,8 +24,7 @@ pub struct Keys {
     pub left_snapshot: bool,
     /// Text was edited too, and may have added keys.
     pub has_other_edits: bool,
-    /// Every pending splice comes from the parse of the current text.
-    pub share_current_parse: bool,
+
     has_removed: bool,
     /// The lists that may have lost an item.
     shortened: HashSet<Path>,
@@ -39,6 +38,7 @@ struct Round {
     known: BTreeSet<Path>,
     zones: BTreeSet<Path>,
     placed: usize,
+    has_foreign_splices: bool,
     waiting: Vec<usize>,
 }
 
@@ -105,10 +105,15 @@ impl Keys {
         }
     }
 
+    /// Whether every pending splice comes from the parse of the current text.
+    pub fn share_current_parse(&self) -> bool {
+        !self.round.has_foreign_splices
+    }
+
     pub fn note_placed(&mut self, task: &Task, is_as_read: bool) {
         let reach = Reach::of(task);
         self.left_snapshot |= reach.is_some() && !is_as_read;
-        self.share_current_parse &= reach.is_some() && !is_as_read;
+        self.round.has_foreign_splices |= reach.is_none() || is_as_read;
         self.has_other_edits |= reach.is_none();
         let known = &mut self.round.known;
         let Some(reach) = reach else { return known.clear() };

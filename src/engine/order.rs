@@ -53,24 +53,15 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
         refused: Vec::new(),
     };
 
-    // The next is last.
+    // Each round ends in a flush. The queue is taken from its end.
     let (mut queue, mut effort) = (Vec::from_iter((0..tasks.len()).rev()), Effort::new(tasks.len()));
     while let Some(&first) = queue.last() {
         let (copy, size) = (OnceCell::new(), run.ledger.text().len());
         let mut current = Current::new(setting, &copy, &texts[first..]);
-        run.keys.share_current_parse = true;
-        while let Some(&next) = queue.last() {
-            let task = &tasks[next];
-            let goes_on = match run.keys.turn(task, next, size) {
-                Turn::Now => {
-                    run.settle(task, &texts[next], &mut snapshots[next], &mut current) || run.keys.put_off(task, next)
-                }
-                turn => turn == Turn::Later,
-            };
-            if queue.pop_if(|_| goes_on).is_none() {
-                break;
-            }
-        }
+        while queue
+            .pop_if(|&mut next| run.take(next, &tasks[next], &texts[next], &mut snapshots[next], &mut current))
+            .is_some()
+        {}
         queue.extend(run.keys.end_round().into_iter().rev());
         if current.is_whole() && !effort.affords(&tasks[first], size, tasks.len() - queue.len()) {
             run.refused.extend(queue.drain(..).map(|position| (tasks[position].index, too_much())));
@@ -105,6 +96,25 @@ enum Against {
 }
 
 impl<'a> Run<'a> {
+    /// Settles the operation at `position`, or lets it wait. False if the round must end before it.
+    fn take<'c>(
+        &mut self,
+        position: usize,
+        task: &Task,
+        texts: &Texts,
+        snapshot: &mut Result<Found, Miss>,
+        current: &mut Current<'c>,
+    ) -> bool
+    where
+        'a: 'c,
+    {
+        match self.keys.turn(task, position, self.ledger.text().len()) {
+            Turn::Now => self.settle(task, texts, snapshot, current) || self.keys.put_off(task, position),
+            Turn::Later => true,
+            Turn::AfterTheOthers => false,
+        }
+    }
+
     /// Places or refuses one operation. False if the pending splices must be flushed first.
     fn settle<'c>(
         &mut self,
@@ -120,7 +130,7 @@ impl<'a> Run<'a> {
         let mut second = None;
         if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
             let shares_parse = task.kind() == Kind::Key
-                && self.keys.share_current_parse
+                && self.keys.share_current_parse()
                 && !self.keys.may_have_moved(task, self.order);
             if self.ledger.has_pending() && !shares_parse {
                 return false;

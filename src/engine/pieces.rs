@@ -212,6 +212,8 @@ impl<'a> Pieces<'a> {
 
     /// Lines are counted only once they have been asked about.
     fn keep_lines(&mut self, update: impl FnOnce(&mut LineIndex)) {
-        self.lines.get_mut().map(update);
+        if let Some(lines) = self.lines.get_mut() {
+            update(lines);
+        }
     }
 }

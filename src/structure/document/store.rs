@@ -66,13 +66,9 @@ impl<'t> Store<'t> {
         id
     }
 
+    /// Where `text` is, which is copied unless it is a part of the document's.
     fn keep(&mut self, text: &str) -> Span {
-        let offset = self
-            .text
-            .as_bytes()
-            .as_ptr_range()
-            .contains(&text.as_ptr())
-            .then(|| text.as_ptr().addr() - self.text.as_ptr().addr());
+        let offset = text.as_bytes().first().and_then(|first| self.text.as_bytes().element_offset(first));
         let start = offset.unwrap_or_else(|| {
             self.decoded.push_str(text);
             self.text.len() + self.decoded.len() - text.len()
@@ -97,6 +93,7 @@ impl<'t> Store<'t> {
 
     /// Lists each node's children, once all are there.
     pub fn link(&mut self) {
+        // Each count becomes the end of its run, and moves down to its start as the run is filled.
         let members = self.nodes.iter().enumerate().filter(|(_, node)| node.parent != NONE);
         let mut ends = vec![0; self.nodes.len() + 1];
         members.clone().for_each(|(_, node)| ends[node.parent as usize] += 1);

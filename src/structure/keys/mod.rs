@@ -5,6 +5,7 @@
 
 mod anchors;
 mod commas;
+mod editor;
 mod json;
 mod ledger;
 mod locate;
@@ -21,17 +22,15 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use self::ledger::{Change, INNERMOST, Ledger, Runs};
+use self::editor::{Action, Editor, Plan, Stop};
+use self::ledger::{Ledger, Runs};
 use self::locate::{Located, Place, Recent, kind_name, locate};
 use self::path::Form;
 pub use self::path::{KeyPath, Step, describe, spell_key};
 use super::Resolved;
-use super::document::{Document, Id, Kind, Node, Syntax};
+use super::document::{Document, Id, Kind};
 use super::wording::quoted;
 use crate::model::{Code, Refusal};
-
-/// How many of a container's last members show what its style is.
-const NEIGHBOURS: usize = 8;
 
 #[derive(Default)]
 pub struct Draft {
@@ -64,45 +63,6 @@ struct Roster {
     removed_items: Vec<usize>,
     added: usize,
     added_keys: HashSet<String>,
-}
-
-/// What one call is about to do.
-#[derive(Default)]
-struct Plan {
-    changes: Vec<Change>,
-    notes: Vec<String>,
-    /// A container that lost its last member and was rewritten.
-    emptied: Option<Id>,
-    comma_list: Option<(Id, commas::Event)>,
-    open_ended: bool,
-    headed: Option<Id>,
-}
-
-/// Why a plan was given up.
-enum Stop {
-    /// It needs bytes that an earlier call has taken.
-    Overlap,
-    Refused(Refusal),
-}
-
-impl From<Refusal> for Stop {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
-}
-
-/// Plans one call. Each syntax adds its changes through this.
-struct Editor<'e, 't> {
-    document: &'e Document<'t>,
-    draft: &'e Draft,
-    plan: Plan,
-}
-
-enum Action<'a> {
-    Replace(Cow<'a, Value>),
-    /// A member under a key, or an item.
-    Add(Option<&'a str>, Cow<'a, Value>),
-    Remove,
 }
 
 impl Draft {
@@ -348,78 +308,6 @@ fn nested<'v>(path: &KeyPath, steps: &[Step], value: &'v Value) -> Result<Cow<'v
             }
         }))
     })
-}
-
-impl<'e, 't> Editor<'e, 't> {
-    /// `makes_parents` says that an added value is there only to hold a deeper key.
-    fn plan(&mut self, id: Id, action: &Action, makes_parents: bool) -> Result<(), Stop> {
-        anchors::check(self, id, action)?;
-        match (self.document.syntax, action) {
-            (Syntax::Yaml, Action::Replace(value)) => yaml::replace(self, id, value),
-            (Syntax::Yaml, Action::Add(key, value)) => yaml::add(self, id, *key, value),
-            (Syntax::Yaml, Action::Remove) => yaml::remove(self, id),
-            (Syntax::Toml, Action::Replace(value)) => toml::replace(self, id, value),
-            (Syntax::Toml, Action::Add(key, value)) => toml::add(self, id, *key, value, makes_parents),
-            (Syntax::Toml, Action::Remove) => toml::remove(self, id),
-            (_, Action::Replace(value)) => json::replace(self, id, value),
-            (_, Action::Add(key, value)) => json::add(self, id, *key, value),
-            (_, Action::Remove) => commas::remove(self, self.parent(id), id),
-        }
-    }
-
-    fn node(&self, id: Id) -> Node<'e> {
-        self.document.node(id)
-    }
-
-    /// A root stands for its own parent.
-    fn parent(&self, id: Id) -> Id {
-        self.node(id).parent.unwrap_or(id)
-    }
-
-    /// The rank of a new member of `container` among insertions at one offset.
-    fn depth(&self, container: Id) -> usize {
-        self.document.ancestry(container).count()
-    }
-
-    /// The last few children of `container`, the last first.
-    fn neighbours(&self, container: Id) -> impl Iterator<Item = Node<'e>> + use<'e, 't> {
-        let document = self.document;
-        document.node(container).children.iter().rev().take(NEIGHBOURS).map(|&id| document.node(id))
-    }
-
-    /// The last child of `container` before `position` that was not removed.
-    fn live_before(&self, container: Id, position: usize) -> Option<Id> {
-        let roster = self.draft.rosters.get(&container);
-        let end = roster.map_or(position, |roster| roster.removed.back_from(position));
-        Some(self.node(container).children[end.checked_sub(1)?])
-    }
-
-    /// Whether every sibling that `id` had is removed.
-    fn is_last_left(&self, id: Id) -> bool {
-        let (parent, position) = (self.parent(id), self.document.position(id));
-        self.live_before(parent, position).is_none()
-            && self.draft.first_live(Some(parent), position + 1) == self.node(parent).children.len()
-    }
-
-    fn cut(&mut self, range: Range<usize>) {
-        self.plan.changes.push(Change::Cut(range));
-    }
-
-    fn put(&mut self, range: Range<usize>, text: impl Into<String>) {
-        self.plan.changes.push(Change::Put(range, text.into(), INNERMOST));
-    }
-
-    fn insert(&mut self, at: usize, text: impl Into<String>, depth: usize) {
-        self.plan.changes.push(Change::Put(at..at, text.into(), depth));
-    }
-
-    fn insert_lines(&mut self, at: usize, text: String, depth: usize) {
-        self.plan.changes.push(Change::Lines(at, text, depth));
-    }
-
-    fn refuse(&self, id: Id, message: String) -> Stop {
-        Refusal::new(Code::Conflict, message).at([self.document.line_of(id)]).into()
-    }
 }
 
 pub fn scopes(document: &Document, path: &KeyPath) -> Result<Vec<Range<usize>>, Refusal> {

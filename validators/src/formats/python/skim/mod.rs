@@ -62,10 +62,11 @@ impl Skim<'_> {
     /// Goes back to where it was unless `read` succeeds.
     fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Option<()>) -> bool {
         let before = self.cursor;
-        read(self).or_else(|| {
+        let succeeds = read(self).is_some();
+        if !succeeds {
             self.cursor = before;
-            None
-        }) == Some(())
+        }
+        succeeds
     }
 
     /// Items between commas, up to and without `close`.
