@@ -31,7 +31,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     let mut snapshots: Vec<_> = tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
     as_read.forget_structure();
     if order != Order::Sequential && tasks.len() > 1 {
-        ties::bind_lead_ins(view, tasks, &mut snapshots);
+        ties::bind_lead_ins(setting, view, tasks, &mut snapshots);
     }
     let is_doubtful = |&position: &usize| match (order, &snapshots[position]) {
         (Order::Snapshot, _) => false,

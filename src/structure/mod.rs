@@ -89,7 +89,18 @@ impl<'t> Structure<'t> {
 
     /// Puts `new_text` in the place of the definition of `symbol`, indented to fit.
     pub fn replace_symbol(&self, symbol: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
-        symbols::replace(self.outline()?, symbol, new_text, occurrence)
+        self.replace_symbol_in_batch(symbol, new_text, occurrence, &|_| false)
+    }
+
+    /// `is_edited_too` says of a name whether another operation may take its definition away.
+    pub(crate) fn replace_symbol_in_batch(
+        &self,
+        symbol: &str,
+        new_text: &str,
+        occurrence: Option<usize>,
+        is_edited_too: &dyn Fn(&str) -> bool,
+    ) -> Result<Resolved, Refusal> {
+        symbols::replace(self.outline()?, symbol, new_text, occurrence, is_edited_too)
     }
 
     /// Every place of a symbol, a key or an `#id`: at least one, in order and disjoint.

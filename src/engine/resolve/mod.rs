@@ -218,8 +218,18 @@ impl<'a> Resolver<'a> {
     }
 
     fn symbol(&self, task: &Task, symbol: &str, new: &[u8]) -> Result<Found, Miss> {
-        let resolved =
-            self.structure.replace_symbol(symbol, &String::from_utf8_lossy(new), task.controls.occurrence)?;
+        let edits = &self.setting.vetted.request.edits;
+        let is_edited_too = |name: &str| {
+            edits.iter().filter(|other| other.path == edits[task.index].path).any(|other| match &other.action {
+                Action::ReplaceSymbol { symbol: named, .. } => named != symbol && named.ends_with(name),
+                Action::Replace { old_text: text, .. } | Action::ReplaceRegex { pattern: text, .. } => {
+                    text.contains(name)
+                }
+                action => matches!(action, Action::ReplaceLines { .. } | Action::DeleteLines { .. }),
+            })
+        };
+        let (new, occurrence) = (String::from_utf8_lossy(new), task.controls.occurrence);
+        let resolved = self.structure.replace_symbol_in_batch(symbol, &new, occurrence, &is_edited_too)?;
         let mut found = Found { note: resolved.note, ..Found::default() };
         for Splice { range, text } in resolved.splices {
             refuse_placeholder(task, &self.text[range.clone()], &text)?;

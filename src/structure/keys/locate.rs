@@ -117,11 +117,12 @@ impl Located<'_> {
             [] => format!("{} is there", self.path.written),
             _ => format!("{} is missing, and a place to add it is there", self.path.written),
         };
-        pick(&self.places, occurrence, subject, |place| (document.line_of(place.written()), None)).copied()
+        let place = *pick(&self.places, occurrence, subject, |place| (document.line_of(place.written()), None))?;
+        occurrence.map_or(Ok(()), |_| self.refuse_earlier_document(document)).map(|()| place)
     }
 
     /// With one place there is nothing to pick, so `occurrence: 1` may mean the first document.
-    pub fn refuse_earlier_document(&self, document: &Document) -> Result<(), Refusal> {
+    fn refuse_earlier_document(&self, document: &Document) -> Result<(), Refusal> {
         let ([only], Some(first)) = (&*self.places, filled_roots(document).next()) else { return Ok(()) };
         let is_elsewhere = document.ancestry(only.written()).last() != Some(first);
         if !is_elsewhere || locate_under(document, [first].into_iter(), self.path).followed() + 1 < self.followed() {
@@ -130,7 +131,7 @@ impl Located<'_> {
         let line = document.line_of(only.written());
         let message = format!(
             "`occurrence` counts the places of {}, not documents, and the only one is at line {line}; \
-             leave it out to set that one, or use `old_text` for another document",
+             leave it out to edit that one, or use `old_text` for another document",
             self.path.written
         );
         Err(Refusal::new(Code::Ambiguous, message).at([line]))
@@ -213,7 +214,9 @@ impl Located<'_> {
         let lists_packages = matches!(document.syntax, Syntax::Json)
             && document.node(map).key.is_some_and(|key| key.ends_with("ependencies"))
             && document.node(map).children.first().is_some_and(|&id| document.node(id).quote().is_some());
-        (heads.contains(first) || heads.len() > keys.count() / 2 || lists_packages).then(|| names.join("."))
+        let is_flat = document.node(map).children.first().is_some_and(|&id| document.node(id).layout().is_none());
+        (heads.contains(first) || heads.len() > usize::from(!is_flat).max(keys.count() / 2) || lists_packages)
+            .then(|| names.join("."))
     }
 }
 

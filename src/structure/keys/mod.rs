@@ -75,9 +75,7 @@ impl Draft {
     ) -> Result<Resolved, Refusal> {
         let located = self.recent.locate(document, path);
         let place = located.choose(document, occurrence)?;
-        if occurrence.is_some() {
-            located.refuse_earlier_document(document)?;
-        }
+
         let id = self.unclaimed(document, &located, place)?;
         let action = match located.missing {
             [] if document.holds(id, value, !self.aliases_changed) => {
@@ -150,7 +148,10 @@ impl Draft {
         document.ancestry(id).any(|id| self.claimed.contains(&id))
             || match located.missing.first() {
                 None => id == place.node && self.touched.contains(&id),
-                Some(step) => self.rosters.get(&id).is_some_and(|roster| was_added(step, roster)),
+                Some(step) => {
+                    let sources = [id].into_iter().chain(document.merged_maps(id));
+                    sources.filter_map(|source| self.rosters.get(&source)).any(|roster| was_added(step, roster))
+                }
             }
     }
 

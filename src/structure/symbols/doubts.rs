@@ -9,7 +9,7 @@ use super::indent::Written;
 use super::lead::Lead;
 use super::outline::{Outline, Part, Role, Symbol};
 use crate::structure::wording::{listed, quoted};
-use crate::text::words::splits_word;
+use crate::text::words::{is_word, splits_word};
 
 /// Why the parser may be wrong about where `symbol` ends.
 pub fn unclear_end(symbol: &Symbol, written: &Written) -> Option<&'static str> {
@@ -22,7 +22,13 @@ pub fn unclear_end(symbol: &Symbol, written: &Written) -> Option<&'static str> {
 }
 
 /// Why `span` of `new` is meant for another place than that of `symbol`.
-pub fn misfit(old: &Outline, symbol: &Symbol, new: &Outline, span: &Range<usize>) -> Option<String> {
+pub fn misfit(
+    old: &Outline,
+    symbol: &Symbol,
+    new: &Outline,
+    span: &Range<usize>,
+    is_edited_too: &dyn Fn(&str) -> bool,
+) -> Option<String> {
     let sent: Vec<_> = new.symbols.iter().filter(|other| other.span.start >= span.start).collect();
     let (top, name) = (sent.first()?.parent, quoted(&symbol.name));
     let is_block = |symbol: &Symbol| symbol.role == Role::Implementation;
@@ -32,33 +38,49 @@ pub fn misfit(old: &Outline, symbol: &Symbol, new: &Outline, span: &Range<usize>
         if let Some(label) = namesakes().find_map(|block| block.labels.first()) {
             return Some(format!("{name} is the type, and new_text is a block of it; name that as {}", quoted(label)));
         }
+        let holders = sent.iter().filter_map(|other| other.parent).filter(|&parent| Some(parent) != top);
         let owner = symbol.parent.map(|parent| &old.symbols[parent].name);
-        if owner.is_some_and(|owner| sent.iter().any(|other| other.parent == top && other.name == *owner)) {
+        if holders.map(|holder| &new.symbols[holder].name).any(|holder| Some(holder) == owner) {
             return Some(format!("new_text is what holds {name}; send {name} alone, or name what holds it"));
         }
     }
     let is_inside = |outer: &Symbol, inner: &Symbol| outer.span.contains(&inner.span.start);
-    // Overloads and accessors share a name, and so do Python's `_` handlers.
+    // Overloads share a name.
     let is_extra = |other: &&&Symbol| {
         other.role == Role::Definition
-            && ![&symbol.name, "_"].contains(&other.name.as_str())
+            && (other.name != symbol.name || is_block(symbol))
             && !own.is_some_and(|own| is_inside(own, other))
     };
-    let extras: HashSet<_> = sent.iter().filter(is_extra).filter_map(|other| new.path_below(top, other)).collect();
-    let others = if extras.is_empty() { &[][..] } else { &old.symbols };
-    let twin = others.iter().find(|other| {
-        !is_inside(symbol, other) && old.path_below(symbol.parent, other).is_some_and(|path| extras.contains(&path))
-    })?;
+    let extras: HashSet<_> = sent.iter().filter(is_extra).filter_map(|other| new.identity(top, other)).collect();
+    if extras.is_empty() {
+        return None;
+    }
+    let others = old.symbols.iter().filter(|other| !is_inside(symbol, other));
+    // The branches of an `if` may each define the same names.
+    let is_one_of_several = others.clone().any(|other| {
+        other.parent == symbol.parent && other.name == symbol.name && !is_block(other) && !is_block(symbol)
+    });
+    let is_twin =
+        |other: &&Symbol| old.identity(symbol.parent, other).is_some_and(|identity| extras.contains(&identity));
+    let twin = others.filter(is_twin).find(|twin| !is_one_of_several && !is_edited_too(&twin.name))?;
     let (twin, line) = (quoted(&twin.name), old.lines.number(twin.span.start));
     Some(format!("new_text also defines {twin}, which is at line {line}; replace each in an operation of its own"))
 }
 
 impl Outline<'_> {
-    /// The most exact names from `symbol` up to `owner`, if it is below that.
-    fn path_below<'s>(&'s self, owner: Option<usize>, mut symbol: &'s Symbol) -> Option<Vec<&'s str>> {
-        let mut path = Vec::new();
+    /// The word before the name of `symbol`, and the most exact names from it up to `owner`. Nothing if
+    /// it is not below that, or has a decorator, which may be what lets it share its name.
+    fn identity<'s>(&'s self, owner: Option<usize>, mut symbol: &'s Symbol) -> Option<Vec<&'s [u8]>> {
+        let lead = Lead::of(self, symbol);
+        let is_conditional = |name: &[u8]| !name.starts_with(b"#[") || name == b"#[cfg";
+        let head = self
+            .text
+            .get(lead.core..symbol.span.end)
+            .filter(|_| !names(self, &lead, Part::Decorator).any(is_conditional))?;
+        let words = head.split(|&byte| !is_word(byte)).filter(|word| !word.is_empty());
+        let mut path = vec![words.take_while(|word| *word != symbol.name.as_bytes()).last().unwrap_or_default()];
         loop {
-            path.push(symbol.labels.first().unwrap_or(&symbol.name).as_str());
+            path.push(symbol.labels.first().unwrap_or(&symbol.name).as_bytes());
             if symbol.parent == owner {
                 return Some(path);
             }

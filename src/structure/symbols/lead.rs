@@ -28,18 +28,27 @@ pub struct Lead {
 
 impl Lead {
     pub fn of(outline: &Outline, symbol: &Symbol) -> Self {
+        Self::giving_way_to("", outline, symbol)
+    }
+
+    /// A comment that would stand on its own is part of this lead if `new_text` has its like.
+    pub fn giving_way_to(new_text: &str, outline: &Outline, symbol: &Symbol) -> Self {
         let lines = &outline.lines;
         let mut start = symbol.span.start;
         // A comment belongs to what is right below it; an attribute does across blank lines too.
         let (mut next, mut is_attached, mut without_comments) = (start, true, start);
         while let Some((part, span)) = piece_before(outline, next) {
             is_attached &= lines.number(next) <= lines.number(span.end) + 1;
-            let has_any = |marks: &[&str]| marks.iter().any(|mark| outline.text[span.clone()].contains_str(mark));
+            let piece = &outline.text[span.clone()];
             match part {
                 Part::Decorator | Part::Export => (start, is_attached) = (span.start, true),
                 Part::Notice => break,
-                _ if has_any(&OWN_MARKS) => break,
-                _ if has_any(&FILE_MARKS) => return Self::starting_at(outline, without_comments),
+                _ if OWN_MARKS.iter().any(|mark| has_mark(piece, mark) && !has_mark(new_text.as_bytes(), mark)) => {
+                    is_attached = false
+                }
+                _ if FILE_MARKS.iter().any(|mark| piece.contains_str(mark)) => {
+                    return Self::starting_at(outline, without_comments);
+                }
                 _ if is_attached && lines.is_first(span.start) => start = span.start,
                 _ => is_attached = false,
             }
@@ -68,6 +77,11 @@ impl Lead {
     pub fn start(&self) -> usize {
         self.pieces.first().map_or(self.core, |(_, span)| span.start)
     }
+}
+
+fn has_mark(text: &[u8], mark: &str) -> bool {
+    let is_apart = |neighbour: Option<&u8>| !neighbour.is_some_and(u8::is_ascii_alphanumeric);
+    text.find_iter(mark).any(|at| is_apart(text[..at].last()) && is_apart(text.get(at + mark.len())))
 }
 
 /// The piece that only whitespace parts from `offset`.

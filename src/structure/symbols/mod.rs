@@ -24,9 +24,15 @@ use super::wording::{pick, quoted};
 use crate::model::{Code, Refusal};
 use crate::text::Splice;
 
-pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
+pub fn replace(
+    old: &Outline,
+    wanted: &str,
+    new_text: &str,
+    occurrence: Option<usize>,
+    is_edited_too: &dyn Fn(&str) -> bool,
+) -> Result<Resolved, Refusal> {
     let symbol = choose(old, wanted, occurrence)?;
-    let lead = Lead::of(old, symbol);
+    let lead = Lead::giving_way_to(new_text, old, symbol);
     let written = Written { outline: old, span: lead.core.min(symbol.span.end)..symbol.span.end };
     let refuse = |message: String| Refusal::new(Code::Conflict, message).at([old.lines.number(symbol.span.start)]);
     if let Some(cause) = doubts::unclear_end(symbol, &written) {
@@ -46,7 +52,7 @@ pub fn replace(old: &Outline, wanted: &str, new_text: &str, occurrence: Option<u
     let (splice, note) = if new_text.is_empty() {
         (Splice::new(deletion(old, lead.start()..symbol.span.end), ""), None)
     } else {
-        in_context(old.language, new_text, |new, span| match doubts::misfit(old, symbol, new, &span) {
+        in_context(old.language, new_text, |new, span| match doubts::misfit(old, symbol, new, &span, is_edited_too) {
             Some(message) => Err(refuse(message)),
             None => Ok(rewrite(symbol, &lead, &written, new, span)),
         })??

@@ -4,6 +4,7 @@
 //! statements that the compiler allows only in a function or a loop are held to that too.
 
 mod context;
+mod indents;
 mod rules;
 mod scope;
 mod skim;
@@ -73,5 +74,8 @@ fn parse_as(text: &str, mode: Mode) -> Attempt {
         return Some(Stop::at(problem)).into();
     }
     let problems = parsed.syntax().as_module().map(|module| rules::problems(text, &module.body));
-    Attempt { problems: problems.unwrap_or_default(), stop: None }
+    Attempt {
+        problems: problems.unwrap_or_default(),
+        stop: indents::first_problem(text, parsed.tokens()).map(Stop::at),
+    }
 }
