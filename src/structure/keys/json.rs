@@ -32,14 +32,12 @@ impl Habits {
         let colon = members().find_map(|node| colon_of(document, &node)).unwrap_or(": ");
         let spacing = |is_kind: fn(&Node) -> bool| {
             let usual = Spacing { after_comma: colon.ends_with(' '), inside_brackets: false };
-            let holders = |place: usize| {
-                (0..).zip(document.nodes()).filter_map(move |(id, node)| {
-                    node.parent.filter(|&parent| document.node(parent).children.get(place) == Some(&id))
-                })
+            let holding = |least: usize| {
+                let is_example =
+                    |node: &Node| node.children.len() >= least && is_kind(node) && lines.is_one_line(&node.value);
+                (0..).zip(document.nodes()).find(|(_, node)| is_example(node)).map(|(id, _)| id)
             };
-            let mut containers = holders(1).chain(holders(0));
-            let example =
-                containers.find(|&id| is_kind(&document.node(id)) && lines.is_one_line(&document.node(id).value));
+            let example = holding(1).map(|any| holding(2).unwrap_or(any));
             example.map_or(usual, |id| usual.of(document, id))
         };
         let is_scalar_list = |node: &Node| {
@@ -151,7 +149,12 @@ pub fn replace(editor: &mut Editor, id: Id, value: &Value) -> Result<(), Stop> {
         && (lines.is_first(node.start) || !lines.is_one_line(&node.value))
         && !is_kept_on_one_line(document, &node, value);
     let indent = may_spread.then(|| lines.indent(node.start));
-    let text = Habits::like(editor, Some(id)).write(value, indent);
+    // To learn the file's habits may take a look at all of it.
+    let text = match (value, node.quote()) {
+        (Value::String(text), Some(quote)) => string(text, quote),
+        (Value::Null | Value::Bool(_) | Value::Number(_), _) => value.to_string(),
+        _ => Habits::like(editor, Some(id)).write(value, indent),
+    };
     editor.put(node.value.clone(), if document.is_vacant(id) { text + "\n" } else { text });
     Ok(())
 }
