@@ -43,6 +43,13 @@ pub fn misfit(
         if holders.map(|holder| &new.symbols[holder].name).any(|holder| Some(holder) == owner) {
             return Some(format!("new_text is what holds {name}; send {name} alone, or name what holds it"));
         }
+        let has_decorator = |outline, symbol| Lead::of(outline, symbol).has_decorator();
+        let heirs: Vec<_> = sent.iter().filter(|other| other.parent == top && !is_block(other)).collect();
+        if heirs.len() > 1 && has_decorator(old, symbol) && !heirs.iter().any(|heir| has_decorator(new, heir)) {
+            return Some(format!(
+                "new_text has several definitions and none is {name}; send its decorators on the one that is to have them"
+            ));
+        }
     }
     let is_inside = |outer: &Symbol, inner: &Symbol| outer.span.contains(&inner.span.start);
     // Overloads share a name.
@@ -112,11 +119,13 @@ pub fn loss(
     if !dropped.is_empty() {
         return Some(format!("what was sent above it took the place of {}", listed(dropped.into_iter())));
     }
-    let name = symbol.name.trim_start_matches('#').as_bytes();
-    let has_name =
-        |text: &[u8]| text.find_iter(name).any(|at| !splits_word(text, at) && !splits_word(text, at + name.len()));
-    let is_lost = has_name(&old.outline.text[old.span.clone()]) && !has_name(text);
+    let name = symbol.name.trim_start_matches('#');
+    let is_lost = has_word(&old.outline.text[old.span.clone()], name) && !has_word(text, name);
     is_lost.then(|| format!("{} is no longer defined there", quoted(&symbol.name)))
+}
+
+pub fn has_word(text: &[u8], word: &str) -> bool {
+    text.find_iter(word).any(|at| !splits_word(text, at) && !splits_word(text, at + word.len()))
 }
 
 /// Each `part` of `lead`, without its arguments.

@@ -10,7 +10,8 @@
 //! - `@implementation`, a block that adds to the type `@name`, perhaps for a `@trait`;
 //! - `@element`, named `#id`, which is `@closed`, or ends with its start tag if that is `@void`.
 //!
-//! `@qualifier` tells two symbols of one name apart. What may lead up to a definition is a
+//! `@qualifier` tells two symbols of one name apart, and a `@companion` is defined by the same statement.
+//! What may lead up to a definition is a
 //! `@comment`, a `@doc` comment, a `@decorator` or an `@export` keyword; a `@notice` is a comment
 //! about the whole file. Lines in a `@verbatim` node keep their indentation, unless it is `@prose`.
 

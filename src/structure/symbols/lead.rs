@@ -74,6 +74,10 @@ impl Lead {
         Self { pieces, core: at }
     }
 
+    pub fn has_decorator(&self) -> bool {
+        self.pieces.iter().any(|(part, _)| *part == Part::Decorator)
+    }
+
     pub fn start(&self) -> usize {
         self.pieces.first().map_or(self.core, |(_, span)| span.start)
     }

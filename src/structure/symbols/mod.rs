@@ -49,6 +49,9 @@ pub fn replace(
             quoted(wanted)
         )));
     }
+    if let Some(other) = symbol.companion.as_ref().filter(|other| !doubts::has_word(new_text.as_bytes(), other)) {
+        return Err(refuse(format!("the same statement defines {}; send that too, or use `old_text`", quoted(other))));
+    }
     let (splice, note) = if new_text.is_empty() {
         (Splice::new(deletion(old, lead.start()..symbol.span.end), ""), None)
     } else {
@@ -109,9 +112,13 @@ fn rewrite<'t>(
     // Helpers may come first in the new text, and what stays belongs to the symbol, not to them.
     let inside = || new.symbols.iter().filter(|other| other.span.start >= span.start);
     let top = inside().next().map(|first| first.parent);
-    let namesake = inside().find(|other| Some(other.parent) == top && other.name == symbol.name);
+    let outermost = || inside().filter(|other| Some(other.parent) == top);
+    let decorated =
+        || outermost().map(|other| Lead::of(new, other)).find(|lead| old_lead.has_decorator() && lead.has_decorator());
+    let heir =
+        outermost().find(|other| other.name == symbol.name).map(|namesake| Lead::of(new, namesake)).or_else(decorated);
     let first_lead = Lead::starting_at(new, span.start);
-    let new_lead = match namesake.map(|namesake| Lead::of(new, namesake)) {
+    let new_lead = match heir {
         Some(lead) if lead.core != first_lead.core && lead.start() > span.start => lead,
         _ => first_lead,
     };

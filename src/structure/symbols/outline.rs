@@ -49,6 +49,8 @@ pub struct Symbol {
     pub name: String,
     /// Other spellings, which tell it from symbols of the same name. The first is the most exact.
     pub labels: Vec<String>,
+    /// Another name that it defines, as `b` in `a = b = 1`.
+    pub companion: Option<String>,
     pub parent: Option<usize>,
     pub span: Range<usize>,
     /// Whether it is an element with no end tag.
@@ -181,7 +183,8 @@ impl Marks {
                 }
             };
             let span = without_next_semicolon(text, node).unwrap_or_else(|| trimmed(text, node));
-            let symbol = Symbol { role, name, labels, parent: None, span, is_unclosed: false };
+            let companion = find("companion").and_then(|node| spelling(text, node));
+            let symbol = Symbol { role, name, labels, companion, parent: None, span, is_unclosed: false };
             self.symbols.push((symbol, part.map(|part| part.start_byte())));
         }
     }
