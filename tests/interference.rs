@@ -54,7 +54,14 @@ fn recovery_passes_over_a_folder_that_has_become_a_symlink() {
     let outside = sandbox.root().with_file_name("outside");
     fs::rename(sandbox.path("d"), &outside).unwrap();
     symlink(&outside, sandbox.path("d")).unwrap();
-    assert!(sandbox.run("log", "").exits(0).stderr.contains("left alone"));
+    // Unlike `log`, an edit waits for the lock, which a child that was just starting may hold a moment longer.
+    assert!(
+        sandbox
+            .apply(json!([{ "path": "c", "action": "create", "new_text": "" }]))
+            .exits(0)
+            .stdout
+            .contains("left alone")
+    );
     assert_eq!([sandbox.read("d/a"), sandbox.read("b")], ["new\n", "old\n"]);
 }
 
