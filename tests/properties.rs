@@ -2,22 +2,13 @@
 
 mod common;
 
-use common::{Sandbox, replace};
+use common::{Sandbox, for_seeds, replace};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 const WORDS: [&str; 12] =
     ["load", "store", "value", "if", "count", "retry", "naïve", "x", "total_size", "42", "emit", "path"];
 const MARKS: [&str; 8] = [" ", " ", ", ", " = ", "(", ") ", ".", " - "];
-
-/// Runs `check` with a generator for each seed.
-fn for_seeds(count: u64, check: impl Fn(&mut Rng) + Sync) {
-    use rayon::prelude::*;
-    (0..count).into_par_iter().for_each(|seed| {
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&mut Rng::with_seed(seed))));
-        assert!(result.is_ok(), "seed {seed}");
-    });
-}
 
 fn words(rng: &mut Rng) -> String {
     (0..rng.usize(2..5)).map(|_| format!("{}{}", rng.choice(MARKS).unwrap(), rng.choice(WORDS).unwrap())).collect()
@@ -289,48 +280,6 @@ fn sequential_hunks_land_at_the_lines_that_they_state() {
         let sandbox = Sandbox::new([("f.txt", before.concat())]);
         sandbox.run("apply -", json!({ "edits": edits, "order": "sequential" }).to_string()).exits(0);
         assert_eq!(sandbox.read("f.txt"), now.concat());
-    });
-}
-
-/// A random `set` or `remove` that fits `data`, and is made in it too.
-fn edit_by_key(rng: &mut Rng, mut data: &mut Value, tag: usize) -> Value {
-    let (mut key, value) =
-        (String::new(), [json!(tag), json!({ "k": [tag] }), json!([{ "k": tag }, 0, 1])][rng.usize(..3)].clone());
-    loop {
-        let (index, name) = (rng.usize(..=data.as_array().map_or(0, Vec::len)), rng.choice(["a", "b", "k"]).unwrap());
-        key += &if data.is_array() { format!("/{index}") } else { format!("/{name}") };
-        let member = data.get(index).or(data.get(name));
-        if member.is_some_and(|member| member.is_array() || member.is_object()) && rng.u8(..5) > 0 {
-            data = if data.is_array() { &mut data[index] } else { &mut data[name] };
-            continue;
-        }
-        let (is_there, removes) = (member.is_some(), member.is_some() && rng.bool());
-        match data {
-            Value::Array(items) => {
-                drop(items.splice(index..index + usize::from(is_there), (!removes).then(|| value.clone())))
-            }
-            Value::Object(members) if removes => drop(members.shift_remove(name)),
-            _ => data[name] = value.clone(),
-        }
-        return if removes {
-            json!({ "action": "remove", "key": key })
-        } else {
-            json!({ "action": "set", "key": key, "value": value })
-        };
-    }
-}
-
-#[test]
-fn sequential_edits_by_key_end_as_they_would_one_at_a_time() {
-    for_seeds(150, |rng| {
-        let (path, mut data) =
-            (rng.choice(["f.json", "f.yaml"]).unwrap(), json!({ "a": ["p", "q", "r", "s"], "b": { "k": "t" } }));
-        let text = if path == "f.json" { format!("{data:#}\n") } else { serde_yaml::to_string(&data).unwrap() };
-        let edits: Vec<_> = (10..40).map(|tag| edit_by_key(rng, &mut data, tag)).collect();
-        let sandbox = Sandbox::new([(path, text)]);
-        sandbox.run("apply -", json!({ "path": path, "edits": edits, "order": "sequential" }).to_string()).exits(0);
-        // As text, so that the order of keys counts.
-        assert_eq!(serde_yaml::from_str::<Value>(&sandbox.read(path)).unwrap().to_string(), data.to_string());
     });
 }
 

@@ -27,7 +27,7 @@ const THOROUGH_REFUSALS: usize = 25;
 /// Runs `tasks` on `view`. `texts` has the old and new text of each.
 pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> Edited {
     let order = setting.vetted.request.order;
-    let mut as_read = Resolver::new(setting, view, texts, true);
+    let mut as_read = Resolver::as_read(setting, view, texts);
     let mut snapshots: Vec<_> = tasks.iter().zip(texts).map(|(task, texts)| as_read.resolve(task, texts)).collect();
     as_read.forget_structure();
     if order != Order::Sequential && tasks.len() > 1 {
@@ -62,7 +62,7 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
             .pop_if(|&mut next| run.take(next, &tasks[next], &texts[next], &mut snapshots[next], &mut current))
             .is_some()
         {}
-        queue.extend(run.keys.end_round().into_iter().rev());
+        queue.extend(std::mem::take(&mut run.keys.round).waiting.into_iter().rev());
         if current.is_whole() && !effort.affords(&tasks[first], size, tasks.len() - queue.len()) {
             run.refused.extend(queue.drain(..).map(|position| (tasks[position].index, too_much())));
         }
@@ -108,8 +108,8 @@ impl<'a> Run<'a> {
     where
         'a: 'c,
     {
-        match self.keys.turn(task, position, self.ledger.text().len()) {
-            Turn::Now => self.settle(task, texts, snapshot, current) || self.keys.put_off(task, position),
+        match self.keys.round.turn(task, position, self.ledger.text().len()) {
+            Turn::Now => self.settle(task, texts, snapshot, current) || self.keys.round.put_off(task, position),
             Turn::Later => true,
             Turn::AfterTheOthers => false,
         }
@@ -126,17 +126,20 @@ impl<'a> Run<'a> {
     where
         'a: 'c,
     {
-        let collision = snapshot.as_ref().ok().and_then(|found| self.collision(found));
+        let collision = snapshot.as_ref().ok().and_then(|found| self.collision(task, found));
         let mut second = None;
         if self.wants_second_look(task, texts, snapshot, collision.is_some()) {
             let shares_parse = task.kind() == Kind::Key
-                && self.keys.share_current_parse()
+                && !self.keys.round.has_foreign_splices
                 && !self.keys.may_have_moved(task, self.order);
             if self.ledger.has_pending() && !shares_parse {
                 return false;
             }
             let stricter = self.stricter(task, texts, snapshot, collision.is_some());
-            let task = &Task { controls: stricter.as_ref().unwrap_or(task.controls), ..*task };
+            let renumbered = (self.order == Order::Auto).then(|| self.keys.lists.renumbered(task)).flatten();
+            let (action, controls) =
+                (renumbered.as_ref().unwrap_or(task.action), stricter.as_ref().unwrap_or(task.controls));
+            let task = &Task { action, controls, ..*task };
             let abridged = || self.shortcut.resolve(&self.as_read, &self.ledger, task, texts);
             let result = (!current.is_whole()).then(abridged).flatten();
             let result = result.unwrap_or_else(|| current.whole(&self.ledger).resolve(task, texts));
@@ -156,6 +159,7 @@ impl<'a> Run<'a> {
                     placed.add_diff(&found, text, self.as_read.setting().is_secret);
                 }
                 self.placed.push(placed);
+                self.keys.note_placed(task, &found, is_as_read);
                 self.place(task, found, against);
             }
             Err(miss) => {
@@ -173,9 +177,11 @@ impl<'a> Run<'a> {
         true
     }
 
-    fn collision(&self, found: &Found) -> Option<usize> {
+    fn collision(&self, task: &Task, found: &Found) -> Option<usize> {
         let toucher = || found.splices.iter().find_map(|splice| self.ledger.toucher(&splice.range));
-        (!self.ledger.is_empty()).then(|| toucher().or_else(|| self.claims.rival(self.as_read.text(), found))).flatten()
+        let rival =
+            || self.claims.rival(self.as_read.text(), found).or_else(|| self.keys.rival(task, found, self.order));
+        (!self.ledger.is_empty()).then(|| toucher().or_else(rival)).flatten()
     }
 
     /// Whether an earlier operation may have written another match. The watch sees neither a near
@@ -194,6 +200,8 @@ impl<'a> Run<'a> {
                 self.ledger.toucher(&(end.saturating_sub(1)..end)).is_some()
             }
             (Order::Snapshot, ..) | (Order::Auto, Kind::Positional, _) => false,
+            // On a later text its index would be that of another item.
+            (Order::Auto, Kind::Key, _) if keys.may_have_moved(task, self.order) => false,
             _ if collides => true,
             (Order::Sequential, Kind::Quoted, Ok(found)) => {
                 let is_disturbed = |place: &Range<usize>| {
@@ -206,18 +214,13 @@ impl<'a> Run<'a> {
                     || found.places.iter().any(is_disturbed)
             }
             (Order::Sequential, Kind::Key, Ok(_)) => {
-                keys.left_snapshot || keys.has_other_edits || keys.may_have_moved(task, self.order)
+                keys.left_snapshot.is_some() || keys.has_other_edits || keys.may_have_moved(task, self.order)
             }
             (Order::Sequential, ..) => true,
-            (Order::Auto, Kind::Key, Err(miss))
-                if miss.refusal.code == Code::Conflict && self.keys.may_have_moved(task, self.order) =>
-            {
-                false
-            }
             (Order::Auto, _, Err(_)) => self.refused.len() < THOROUGH_REFUSALS || self.watch.saw(&texts.0),
             (Order::Auto, Kind::Key, Ok(found)) => {
                 let adds_key = found.splices.iter().all(|splice| splice.range.is_empty());
-                (keys.left_snapshot || keys.has_other_edits && adds_key) && !self.keys.may_have_moved(task, self.order)
+                keys.left_snapshot.is_some() || keys.has_other_edits && adds_key
             }
             (Order::Auto, _, Ok(found)) => {
                 (found.rung > MatchPolicy::Exact || task.controls.changes_every_match())
@@ -289,6 +292,5 @@ impl<'a> Run<'a> {
         let ranges: Vec<_> = watched.iter().map(|splice| splice.range.clone()).collect();
         self.ledger.add(task.index, anchor, found.splices);
         ranges.into_iter().for_each(|range| self.watch.observe(&self.ledger, range, anchor));
-        self.keys.note_placed(task, against == Against::AsRead);
     }
 }

@@ -87,6 +87,16 @@ impl<'t> Structure<'t> {
         self.with_draft(key, |draft, document, path| draft.remove(document, path, occurrence))
     }
 
+    /// How many of the removals so far were from lists.
+    pub(crate) fn removed_item_count(&self) -> usize {
+        self.draft.as_ref().map_or(0, |draft| draft.removed_item_count)
+    }
+
+    /// Whether a key path can lead to only one place.
+    pub(crate) fn is_one_document(&self) -> bool {
+        self.document().is_ok_and(|document| document.roots.len() == 1)
+    }
+
     /// Puts `new_text` in the place of the definition of `symbol`, indented to fit.
     pub fn replace_symbol(&self, symbol: &str, new_text: &str, occurrence: Option<usize>) -> Result<Resolved, Refusal> {
         self.replace_symbol_in_batch(symbol, new_text, occurrence, &|_| false)
@@ -181,6 +191,15 @@ pub(crate) fn key_steps(key: &str) -> Option<Vec<String>> {
         plain.unwrap_or(step.name)
     };
     Some(KeyPath::parse(key).ok()?.steps.into_iter().map(name).collect())
+}
+
+/// `key` with other `indexes` for some of its steps.
+pub(crate) fn with_indexes(key: &str, indexes: Vec<Option<usize>>) -> Option<String> {
+    let steps = KeyPath::parse(key).ok()?.steps.into_iter().zip(indexes);
+    let renamed = |(step, index): (keys::Step, Option<usize>)| {
+        keys::Step { name: index.map_or(step.name, |index| index.to_string()), ..step }.to_string()
+    };
+    Some(steps.map(renamed).collect::<String>().trim_start_matches('.').to_owned())
 }
 
 fn key_path(key: &str) -> Result<KeyPath, Refusal> {

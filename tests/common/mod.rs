@@ -115,3 +115,13 @@ pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
 pub fn replace(path: &str, old: &str, new: &str) -> Value {
     json!({ "path": path, "old_text": old, "new_text": new })
 }
+
+/// Runs `check` with a generator for each seed.
+pub fn for_seeds(count: u64, check: impl Fn(&mut fastrand::Rng) + Sync) {
+    use rayon::prelude::*;
+    (0..count).into_par_iter().for_each(|seed| {
+        let result =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&mut fastrand::Rng::with_seed(seed))));
+        assert!(result.is_ok(), "seed {seed}");
+    });
+}

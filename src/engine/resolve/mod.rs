@@ -44,9 +44,7 @@ pub struct Setting<'a> {
 
 impl Setting<'_> {
     fn structure<'t>(&self, text: &'t [u8]) -> Structure<'t> {
-        Structure::new(self.format, text)
-            .unterminated(!self.ends_in_newline())
-            .counting_what_is_left(self.vetted.request.order == Order::Sequential)
+        Structure::new(self.format, text).unterminated(!self.ends_in_newline()).counting_what_is_left(true)
     }
 
     fn ends_in_newline(&self) -> bool {
@@ -65,6 +63,8 @@ pub struct Found {
     pub anchor: usize,
     pub final_newline: Option<bool>,
     pub note: Option<String>,
+    /// If it removes an item of a list, whether its key names no other list in the file.
+    pub shortens_a_list: Option<bool>,
 }
 
 impl Default for Found {
@@ -76,6 +76,7 @@ impl Default for Found {
             anchor: 0,
             final_newline: None,
             note: None,
+            shortens_a_list: None,
         }
     }
 }
@@ -142,6 +143,13 @@ impl<'a> Resolver<'a> {
         self.structure = self.setting.structure(self.text);
     }
 
+    /// For the text that was read. Except under `sequential`, an index means a list as it is there.
+    pub fn as_read(setting: &'a Setting<'a>, text: &'a [u8], expected: &'a [Texts<'a>]) -> Self {
+        let structure =
+            setting.structure(text).counting_what_is_left(setting.vetted.request.order == Order::Sequential);
+        Self { structure, ..Self::new(setting, text, expected, true) }
+    }
+
     pub fn setting(&self) -> &Setting<'a> {
         self.setting
     }
@@ -177,7 +185,14 @@ impl<'a> Resolver<'a> {
                 self.structure.set(key, value, occurrence).map(by_key).map_err(|refusal| self.discreet(refusal))
             }
             (Action::Remove { key }, _) => {
-                self.structure.remove(key, occurrence).map(by_key).map_err(|refusal| self.discreet(refusal))
+                let before = self.structure.removed_item_count();
+                let found =
+                    self.structure.remove(key, occurrence).map(by_key).map_err(|refusal| self.discreet(refusal));
+                let is_only = || occurrence.is_none() && self.structure.is_one_document();
+                found.map(|found| Found {
+                    shortens_a_list: (self.structure.removed_item_count() > before).then(is_only),
+                    ..found
+                })
             }
             (Action::ReplaceSymbol { symbol, .. }, _) => self.symbol(task, symbol, new),
             _ => Ok(Found::default()),

@@ -79,7 +79,7 @@ impl Resolver<'_> {
             Some(_) => (rung.max(MatchPolicy::WhitespaceInsensitive), Some("pasted line numbers were dropped".into())),
             None => (rung, None),
         };
-        Ok(Found { rung, splices, anchor: places[0].start, places, final_newline: None, note })
+        Ok(Found { rung, splices, anchor: places[0].start, places, note, ..Found::default() })
     }
 
     /// Spares a text that is all over the file the listing of every match, where one in `favored`

@@ -43,7 +43,8 @@ pub struct Draft {
     /// Nodes with a change at or under them.
     touched: HashSet<Id>,
     rosters: HashMap<Id, Roster>,
-    has_shortened_a_list: bool,
+    /// Of all lists together.
+    pub removed_item_count: usize,
     comma_lists: HashMap<Id, commas::State>,
     /// YAML: nodes whose new text ends in a block scalar.
     open_ended: HashSet<Id>,
@@ -107,7 +108,7 @@ impl Draft {
 
     /// `path`, whose indexes count the items that are left, with those of the text as it was given.
     pub fn as_given(&self, document: &Document, path: KeyPath) -> Result<KeyPath, Refusal> {
-        if !self.has_shortened_a_list {
+        if self.removed_item_count == 0 {
             return Ok(path);
         }
         let mut given = KeyPath { steps: Vec::new(), ..path };
@@ -263,7 +264,7 @@ impl Draft {
             removed.add(position..position + 1);
             if document.node(parent).is_list() {
                 removed_items.insert(removed_items.partition_point(|&other| other < position), position);
-                self.has_shortened_a_list = true;
+                self.removed_item_count += 1;
             }
         }
         for id in document.ancestry(id) {

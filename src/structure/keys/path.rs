@@ -70,6 +70,18 @@ impl KeyPath {
     }
 }
 
+impl std::fmt::Display for Step {
+    /// The step as it is written after another.
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.form {
+            Form::Bare => write!(f, ".{}", self.name),
+            Form::Quoted => write!(f, "[{}]", serde_json::Value::from(&*self.name)),
+            Form::Index => write!(f, "[{}]", self.name),
+            Form::Pointer => write!(f, "/{}", self.name.replace('~', "~0").replace('/', "~1")),
+        }
+    }
+}
+
 fn pointer_step(token: &str) -> Result<Step, &'static str> {
     if token.split('~').skip(1).any(|escape| !escape.starts_with(['0', '1'])) {
         return Err("in a JSON Pointer, `~` is written `~0` and `/` is written `~1`");
