@@ -88,7 +88,8 @@ impl<'t> Store<'t> {
     }
 
     pub fn set_end(&mut self, id: Id, end: usize) {
-        self.nodes[id as usize].value[1] = end as u32;
+        let [start, old_end] = &mut self.nodes[id as usize].value;
+        *old_end = (*start).max(end as u32);
     }
 
     /// Lists each node's children, once all are there.
