@@ -35,7 +35,6 @@ pub struct Ledger<'a> {
     /// The pending splices and their operations, by arrival.
     splices: Vec<Splice>,
     operations: Vec<usize>,
-
     text: Pieces<'a>,
     history: History,
     /// The offsets in the text that was read where a flushed insertion belongs to the text after it.

@@ -58,10 +58,21 @@ pub fn run(setting: &Setting, view: &[u8], tasks: &[Task], texts: &[Texts]) -> E
     while let Some(&first) = queue.last() {
         let (copy, size) = (OnceCell::new(), run.ledger.text().len());
         let mut current = Current::new(setting, &copy, &texts[first..]);
-        while queue
-            .pop_if(|&mut next| run.take(next, &tasks[next], &texts[next], &mut snapshots[next], &mut current))
-            .is_some()
-        {}
+        while let Some(&next) = queue.last() {
+            let task = &tasks[next];
+            let is_taken = match run.keys.round.turn(task, next, size) {
+                Turn::Now => {
+                    run.settle(task, &texts[next], &mut snapshots[next], &mut current)
+                        || run.keys.round.put_off(task, next)
+                }
+                Turn::Later => true,
+                Turn::AfterTheOthers => false,
+            };
+            if !is_taken {
+                break;
+            }
+            queue.pop();
+        }
         queue.extend(std::mem::take(&mut run.keys.round).waiting.into_iter().rev());
         if current.is_whole() && !effort.affords(&tasks[first], size, tasks.len() - queue.len()) {
             run.refused.extend(queue.drain(..).map(|position| (tasks[position].index, too_much())));
@@ -96,25 +107,6 @@ enum Against {
 }
 
 impl<'a> Run<'a> {
-    /// Settles the operation at `position`, or lets it wait. False if the round must end before it.
-    fn take<'c>(
-        &mut self,
-        position: usize,
-        task: &Task,
-        texts: &Texts,
-        snapshot: &mut Result<Found, Miss>,
-        current: &mut Current<'c>,
-    ) -> bool
-    where
-        'a: 'c,
-    {
-        match self.keys.round.turn(task, position, self.ledger.text().len()) {
-            Turn::Now => self.settle(task, texts, snapshot, current) || self.keys.round.put_off(task, position),
-            Turn::Later => true,
-            Turn::AfterTheOthers => false,
-        }
-    }
-
     /// Places or refuses one operation. False if the pending splices must be flushed first.
     fn settle<'c>(
         &mut self,

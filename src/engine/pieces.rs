@@ -102,8 +102,8 @@ impl<'a> Pieces<'a> {
 
     /// The first and last line that `range` touches.
     pub fn line_span(&self, range: &Range<usize>) -> [usize; 2] {
-        let byte = |offset| Some((self.holder(offset)?.handle, self.id(offset)?));
-        [range.start, range.end.saturating_sub(1).max(range.start)].map(|at| 1 + self.lines().newlines_before(byte(at)))
+        [range.start, range.end.saturating_sub(1).max(range.start)]
+            .map(|at| 1 + self.lines().newlines_before(self.byte(at)))
     }
 
     fn lines(&self) -> &LineIndex {
@@ -117,7 +117,12 @@ impl<'a> Pieces<'a> {
     }
 
     pub fn id(&self, offset: usize) -> Option<Id> {
-        self.holder(offset).map(|piece| piece.item.start + offset - piece.before as usize)
+        self.byte(offset).map(|(_, id)| id)
+    }
+
+    /// The piece that holds `offset`, and the id of the byte there.
+    fn byte(&self, offset: usize) -> Option<(Handle, Id)> {
+        self.holder(offset).map(|piece| (piece.handle, piece.item.start + offset - piece.before as usize))
     }
 
     /// Where a byte is, unless it is gone.

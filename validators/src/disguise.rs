@@ -79,7 +79,6 @@ impl Disguise {
             }
             Entry::SoundDirectives => {
                 let template = Template::read(text);
-
                 // Writing `${NAME}` into a plain file is more often a hope than a template.
                 let is_directive = |extent: &Range<usize>| !text[extent.start..].starts_with("${");
                 template.is_balanced()

@@ -209,12 +209,14 @@ impl Located<'_> {
         let bare = self.missing.iter().take_while(|step| step.form == Form::Bare);
         let names: Vec<&str> = bare.map(|step| step.name.as_str()).collect();
         let first = names.first().filter(|_| names.len() > 1)?;
-        let keys = document.node(map).children.iter().take(SAMPLED_KEYS).filter_map(|&id| document.node(id).key);
+        let map = document.node(map);
+        let keys = map.children.iter().take(SAMPLED_KEYS).filter_map(|&id| document.node(id).key);
         let heads: Vec<_> = keys.clone().filter_map(|key| Some(key.split_once('.')?.0)).collect();
-        let lists_packages = matches!(document.syntax, Syntax::Json)
-            && document.node(map).key.is_some_and(|key| key.ends_with("ependencies"))
-            && document.node(map).children.first().is_some_and(|&id| document.node(id).quote().is_some());
-        let is_flat = document.node(map).children.first().is_some_and(|&id| document.node(id).layout().is_none());
+        let example = map.children.first().map(|&id| document.node(id));
+        let lists_packages = document.syntax == Syntax::Json
+            && map.key.is_some_and(|key| key.ends_with("ependencies"))
+            && example.as_ref().is_some_and(|example| example.quote().is_some());
+        let is_flat = example.is_some_and(|example| example.layout().is_none());
         (heads.contains(first) || heads.len() > usize::from(!is_flat).max(keys.count() / 2) || lists_packages)
             .then(|| names.join("."))
     }

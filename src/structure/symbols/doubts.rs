@@ -64,12 +64,13 @@ pub fn misfit(
     }
     let others = old.symbols.iter().filter(|other| !is_inside(symbol, other));
     // The branches of an `if` may each define the same names.
-    let is_one_of_several = others.clone().any(|other| {
-        other.parent == symbol.parent && other.name == symbol.name && !is_block(other) && !is_block(symbol)
-    });
+    let is_namesake = |other: &Symbol| other.parent == symbol.parent && other.name == symbol.name && !is_block(other);
+    if !is_block(symbol) && others.clone().any(is_namesake) {
+        return None;
+    }
     let is_twin =
         |other: &&Symbol| old.identity(symbol.parent, other).is_some_and(|identity| extras.contains(&identity));
-    let twin = others.filter(is_twin).find(|twin| !is_one_of_several && !is_edited_too(&twin.name))?;
+    let twin = others.filter(is_twin).find(|twin| !is_edited_too(&twin.name))?;
     let (twin, line) = (quoted(&twin.name), old.lines.number(twin.span.start));
     Some(format!("new_text also defines {twin}, which is at line {line}; replace each in an operation of its own"))
 }

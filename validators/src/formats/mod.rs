@@ -31,3 +31,8 @@ pub(crate) static LANGUAGES: &[&Language] = &[
     &rust::RUST,
     &sql::SQL,
 ];
+
+/// Makes a skim give up, through `?`, unless something `holds`.
+fn require(holds: bool) -> Option<()> {
+    holds.then_some(())
+}

@@ -64,7 +64,6 @@ impl CompilerRules {
     fn visit_function(&mut self, function: &StmtFunctionDef) {
         function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
         self.visit_parameters(&function.parameters);
-
         let outer = std::mem::take(&mut self.has_declaration);
         self.within(self.context.function(function.is_async), |rules| rules.visit_body(&function.body));
         if std::mem::replace(&mut self.has_declaration, outer) {

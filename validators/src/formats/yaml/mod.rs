@@ -125,7 +125,6 @@ struct Collection {
 
 fn parse(text: &str) -> Attempt {
     let mut attempt = Attempt::default();
-
     let mut open: Vec<Collection> = Vec::new();
     let mut keys = OpenKeys::default();
     let close = |collection: Collection, keys: &mut OpenKeys, problems: &mut Vec<Problem>| {

@@ -7,6 +7,7 @@ use memchr::{memchr, memchr3};
 use rustc_hash::FxHashSet;
 
 use super::identity;
+use crate::formats::require;
 use crate::keys::OpenKeys;
 
 const MAX_DEPTH: usize = 64;
@@ -366,8 +367,4 @@ impl<'a> Skim<'a> {
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
-}
-
-fn require(holds: bool) -> Option<()> {
-    holds.then_some(())
 }

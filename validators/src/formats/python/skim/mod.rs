@@ -12,6 +12,7 @@ mod tokens;
 mod words;
 
 use super::context::Context;
+use crate::formats::require;
 use crate::keys::OpenKeys;
 use tokens::{Cursor, Token};
 
@@ -88,8 +89,4 @@ impl Skim<'_> {
         }
         Some(())
     }
-}
-
-fn require(holds: bool) -> Option<()> {
-    holds.then_some(())
 }
